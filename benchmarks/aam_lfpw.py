@@ -16,12 +16,12 @@ import numpy as np
 from benchmarks.peers import peer_python
 from benchmarks.timing import cost_of, print_table
 from lidwatch.observation import Floats, Gray
+from lidwatch.sources.video.images import read_image
 from lidwatch.tracking.aam.fitting import Fitter
 from lidwatch.tracking.aam.model import AamModel
 from lidwatch.tracking.aam.shape import EYE_CORNERS
 from lidwatch.training import train
 from lidwatch.training.landmarks import as_vertices, read_points
-from lidwatch.video.images import read_image
 
 MENPOFIT = ("menpofit==0.7.1", "menpo==0.11.1", "numpy<2", "scipy<1.14")
 # Standard deviations. The shift is a share of the face's size.

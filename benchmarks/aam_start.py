@@ -13,11 +13,11 @@ import numpy as np
 
 from benchmarks.timing import print_table
 from lidwatch.observation import Floats, Gray
+from lidwatch.sources.video import VideoFile
 from lidwatch.tracking.aam.gabor import find_eyes
 from lidwatch.tracking.aam.haar import REGION_PER_BOX, HaarDetector
 from lidwatch.tracking.aam.morphology import enhance, stretch
-from lidwatch.video import VideoFile
-from training.faces import read_rows
+from tools.faces import read_rows
 
 EVERY_FRAMES = 15
 LIGHTS = {"Normal": (1, 0), "A quarter (staged)": (1 / 4, 1.5), "A twelfth (staged)": (1 / 12, 2.0)}

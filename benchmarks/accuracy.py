@@ -18,11 +18,11 @@ from benchmarks.timing import print_table
 from benchmarks.yardstick import Spans, read_ratios, run_yardstick
 from lidwatch.evaluation import compare_spans, score
 from lidwatch.pipeline.trackers import make_tracker
+from lidwatch.sources.video import Frame, VideoFile
 from lidwatch.tracking.neural import readers
 from lidwatch.tracking.neural.network import cut_patch, placement
-from lidwatch.video import Frame, VideoFile
-from training.crops import OPEN_APERTURE, mrl_pictures
-from training.faces import read_rows, zipped_gray
+from tools.crops import OPEN_APERTURE, mrl_pictures
+from tools.faces import read_rows, zipped_gray
 
 Row = tuple[str, str, str]
 MRL_EYE_SHARE = 0.55  # of the picture's side

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.yardstick import Spans, run_edges
 from lidwatch.observation import Flags, Floats
-from training.faces import read_rows
+from tools.faces import read_rows
 
 # Their two labelled yawns look like laughs, so they count neither way.
 DOUBTFUL_YAWNS = "10-FemaleNoGlasses-Yawning"

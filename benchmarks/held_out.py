@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lidwatch.settings import Settings, TrackingSettings
 from lidwatch.tracking.neural.readers import EYE_READER
-from training.faces import fold_of
+from tools.faces import fold_of
 
 
 def argument_parser(description: str) -> argparse.ArgumentParser:

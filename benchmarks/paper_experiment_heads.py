@@ -9,10 +9,10 @@ import numpy as np
 
 from lidwatch.models import weights_folder
 from lidwatch.observation import Floats, Gray
+from lidwatch.sources.video import VideoFile
 from lidwatch.tracking.neural.detector import FaceDetector
 from lidwatch.tracking.neural.mesh import FaceMesh, locate_in_still
 from lidwatch.tracking.neural.network import cut_patch, placement
-from lidwatch.video import VideoFile
 
 SIZE = (320, 340)
 _SOURCE_SIZE = (640, 340)  # wider, as the turn draws the background in

@@ -11,9 +11,9 @@ from benchmarks.datasets import zju_clips
 from lidwatch import demo
 from lidwatch.models import weights_folder
 from lidwatch.observation import Floats, Gray
+from lidwatch.sources.video import VideoFile
 from lidwatch.tracking.neural.detector import FaceDetector
 from lidwatch.tracking.neural.mesh import FaceMesh, locate_in_still
-from lidwatch.video import VideoFile
 
 
 @dataclass

@@ -4,8 +4,8 @@ import numpy as np
 
 from lidwatch import demo
 from lidwatch.observation import stack
+from lidwatch.sources.video import Frame
 from lidwatch.tracking.aam.tracker import AamTracker
-from lidwatch.video import Frame
 
 OPEN, SHUT = 150, 170
 """Frames of the `face` fixture."""

@@ -10,8 +10,8 @@ from lidwatch import demo
 from lidwatch.demo.staging import write_clip
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings, TrackingSettings
+from lidwatch.sources.video import VideoFile
 from lidwatch.tracking.neural.network import Network
-from lidwatch.video import VideoFile
 from tests.support import run_lidwatch
 
 ENROLLING = Settings(tracking=TrackingSettings(tracker="aam"))

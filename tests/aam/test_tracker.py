@@ -6,11 +6,11 @@ import pytest
 
 from lidwatch.mask import lid_gaps, load_rig, mouth_ratio
 from lidwatch.observation import Sight
+from lidwatch.sources.video import Frame
 from lidwatch.tracking.aam.shape import EYE_CORNERS, Pose
 from lidwatch.tracking.aam.tracker import AamTracker
 from lidwatch.training.expressions import with_jaw_dropped
 from lidwatch.training.placing import MaskPlacer
-from lidwatch.video import Frame
 from tests.aam.support import OPEN, SHUT, aperture, fitted, track
 
 

@@ -12,12 +12,12 @@ from lidwatch.demo.staging import write_clip
 from lidwatch.mask import load_rig
 from lidwatch.observation import FaceObservation, Sight, stack
 from lidwatch.settings import TrackingSettings
+from lidwatch.sources.video import VideoFile
 from lidwatch.tracking.aam.model import load_model
 from lidwatch.training import train, varied_frames
 from lidwatch.training.annotations import Annotations, FrameAnnotation, save_annotations
 from lidwatch.training.enrolment import label_video
 from lidwatch.training.landmarks import SCHEMES, as_vertices, read_points
-from lidwatch.video import VideoFile
 from tests.aam.support import OPEN, SHUT, aperture, fitted, track
 
 

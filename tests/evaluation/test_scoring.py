@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
+from lidwatch.analysis.events import Event
 from lidwatch.evaluation import Truth, compare, compare_spans, match_spans, resample_people, score
-from lidwatch.events import Event
 
 spans = st.lists(
     st.tuples(st.integers(0, 30), st.integers(0, 8)).map(lambda own: (own[0], sum(own))),

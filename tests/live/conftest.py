@@ -5,12 +5,12 @@ import pytest
 
 from benchmarks.live_rig import Broker
 from lidwatch import demo
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.scorer import Update
 from lidwatch.demo.staging import write_clip
 from lidwatch.live.messages import MessageMaker
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Problems
-from lidwatch.pipeline.scorer import Update
 from tests.support import program
 
 

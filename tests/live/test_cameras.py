@@ -16,10 +16,10 @@ from benchmarks.live_rig import PASSWORD, MonitorProcess, RtspCamera, wait_for, 
 from lidwatch import LidwatchError, Result, Settings, demo
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.sources import Feed, open_source
-from lidwatch.video import Frame
-from lidwatch.video.camera import Camera
-from lidwatch.video.devices import Device, device_address
-from lidwatch.video.live_clock import MAX_LAG_S, LiveClock
+from lidwatch.sources.video import Frame
+from lidwatch.sources.video.camera import Camera
+from lidwatch.sources.video.devices import Device, device_address
+from lidwatch.sources.video.live_clock import MAX_LAG_S, LiveClock
 from tests.support import program
 
 

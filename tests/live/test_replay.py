@@ -15,7 +15,7 @@ from lidwatch.live.running import run_monitor
 from lidwatch.live.settings import LiveSettings
 from lidwatch.live.sources import Replay
 from lidwatch.results.observations import StoredObservations
-from lidwatch.video import VideoFile
+from lidwatch.sources.video import VideoFile
 from tests.support import run_lidwatch
 
 QUICK = ("--pace", 0, "--no-dashboard")

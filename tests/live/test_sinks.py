@@ -17,7 +17,7 @@ import pytest
 
 from benchmarks.live_rig import MonitorProcess, wait_for
 from lidwatch import Settings
-from lidwatch.alerts import AlertKind, Vehicle
+from lidwatch.analysis.alerts import AlertKind, Vehicle
 from lidwatch.live.hook import Hook
 from lidwatch.live.running import run_monitor
 from lidwatch.live.settings import LiveSettings

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import lidwatch
-from lidwatch.video import VideoFile
+from lidwatch.sources.video import VideoFile
 
 
 def test_the_callers_own_frames_give_the_alerts_of_analyze(sleep_clip):

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lidwatch
+from lidwatch.analysis.measures.drowsiness import load_model
+from lidwatch.analysis.scorer import Scorer
 from lidwatch.errors import LidwatchError
-from lidwatch.measures.drowsiness import load_model
 from lidwatch.pipeline.analysis import calibrate
-from lidwatch.pipeline.scorer import Scorer
 from lidwatch.settings import AlertSettings, Settings, load_settings
 from tests.scoring.stories import SOURCE, during, observed, score, times
 from tests.support import lid_signal, write_table

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lidwatch.analysis.scorer import Scorer, Update
 from lidwatch.observation import EYE_WIDTHS, Sight, SignalSource, unseen_block
-from lidwatch.pipeline.scorer import Scorer, Update
 from lidwatch.settings import Settings
 
 SOURCE = SignalSource("neural", "made up", EYE_WIDTHS)

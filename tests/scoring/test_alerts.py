@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lidwatch.alerts import Vehicle
-from lidwatch.pipeline.scorer import Scorer
+from lidwatch.analysis.alerts import Vehicle
+from lidwatch.analysis.scorer import Scorer
 from lidwatch.settings import Settings, load_settings
 from tests.scoring.stories import SOURCE, alerts_of, during, observed, score, times
 

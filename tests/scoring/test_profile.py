@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lidwatch
-from lidwatch.pipeline.scorer import Scorer
+from lidwatch.analysis.scorer import Scorer
 from lidwatch.settings import Settings
 from tests.scoring.stories import SOURCE, during, observed, score, times
 from tests.support import lid_signal, run_lidwatch, write_table

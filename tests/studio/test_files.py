@@ -7,11 +7,11 @@ import pytest
 from lidwatch.errors import LidwatchError
 from lidwatch.mask import MaskFit, load_rig, rotation_from_deg
 from lidwatch.settings import InputSettings, Settings
+from lidwatch.sources.video import open_video
 from lidwatch.studio.reel import Reel
 from lidwatch.studio.session import open_session
 from lidwatch.studio.workspace import open_workspace
 from lidwatch.training.annotations import FrameAnnotation, load_annotations
-from lidwatch.video import open_video
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lidwatch
-from lidwatch import LidwatchError, tables
+from lidwatch import LidwatchError
 from lidwatch.observation import Sight
 from lidwatch.settings import InputSettings
-from lidwatch.signals.table import read_signal_table
+from lidwatch.sources import tables
+from lidwatch.sources.signal_table import read_signal_table
 from tests.support import lid_signal, run_lidwatch
 
 CLEAN = "time_s,eye_left,eye_right\n100.0,9.5,9.25\n100.05,,8.5\n100.1,0.75,0.5\n100.15,9,9\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from lidwatch.observation import Sight
-from lidwatch.video import VideoFile, open_video
+from lidwatch.sources.video import VideoFile, open_video
 from tests.video.pattern import FPS, FRAMES, number_of
 
 DROP = "-vf select=not(between(n\\,30\\,59))"

@@ -7,7 +7,7 @@ import pytest
 
 import lidwatch
 from lidwatch import LidwatchError
-from lidwatch.video.picture import check_frame_size
+from lidwatch.sources.video.picture import check_frame_size
 from tests.support import run_lidwatch
 
 

@@ -5,8 +5,8 @@ from math import inf
 
 import pytest
 
-from lidwatch.video import open_video
-from lidwatch.video.decoding import StreamDecoder
+from lidwatch.sources.video import open_video
+from lidwatch.sources.video.decoding import StreamDecoder
 from tests.video.pattern import FPS
 
 

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from lidwatch.video import VideoFile, open_video
+from lidwatch.sources.video import VideoFile, open_video
 from tests.video.pattern import FPS, FRAMES, HEIGHT, WIDTH, number_of
 
 H264 = "-c:v libx264 -preset ultrafast"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from lidwatch.analysis.signals import Profile
 from lidwatch.batch.beacon import beacon_folder
 from lidwatch.batch.index import has_index, write_index
 from lidwatch.batch.inputs import Found, assign_folders, find_recordings
@@ -18,7 +19,6 @@ from lidwatch.pipeline.analysis import Progress, as_profile
 from lidwatch.results import Result
 from lidwatch.results.folder import find_results
 from lidwatch.settings import Section, Settings
-from lidwatch.signals import Profile
 
 MAX_JOBS = 1024
 Paths = Iterable[Path | str] | Path | str

@@ -13,8 +13,8 @@ from lidwatch.pipeline.recordings import TABLE_SUFFIXES
 from lidwatch.results import Result
 from lidwatch.results.folder import SUMMARY, InputFacts, is_result_folder
 from lidwatch.results.naming import folder_names, plain_name, storable, tagged_name
-from lidwatch.video.file import VIDEO_SUFFIXES
-from lidwatch.video.images import IMAGE_SUFFIXES
+from lidwatch.sources.video.file import VIDEO_SUFFIXES
+from lidwatch.sources.video.images import IMAGE_SUFFIXES
 
 
 class Found(NamedTuple):

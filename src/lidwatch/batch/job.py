@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_type_hints
 
+from lidwatch.analysis.signals import Profile
 from lidwatch.results import Result
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile
 
 if TYPE_CHECKING:
     import polars as pl

@@ -17,7 +17,7 @@ from lidwatch.pipeline.freshness import input_fingerprint, is_up_to_date, reusab
 from lidwatch.pipeline.recordings import check_input, is_table
 from lidwatch.results import Result
 from lidwatch.results.publishing import check_is_replaceable
-from lidwatch.video import open_video
+from lidwatch.sources.video import open_video
 
 # Rough costs in seconds of video tracked. They only order the work and drive the progress bar.
 _SCORING_SHARE, _TABLE_S_PER_BYTE, _UNTIMED_S_PER_BYTE = 0.03, 2e-5, 5e-6

@@ -136,8 +136,8 @@ def calibrate(
     assignments: options.Assignments = None,
 ) -> None:
     """Save a person's open and closed levels and their pose when looking ahead."""
+    from lidwatch.analysis.signals import save_profile
     from lidwatch.pipeline import analysis
-    from lidwatch.signals import save_profile
 
     if out.resolve() == recording.resolve():
         raise LidwatchError(f"{out}: that is the recording itself. Give --out another name.")

@@ -14,7 +14,7 @@ from lidwatch.pipeline.recordings import VideoRecording
 from lidwatch.results import Result
 from lidwatch.results.folder import InputFacts
 from lidwatch.settings import Settings, WindowSettings
-from lidwatch.video import VideoFile
+from lidwatch.sources.video import VideoFile
 
 FPS = 30
 SIZE_PX = (360, 288)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from lidwatch.analysis.events import Event
 from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.pairing import Labelled, find_results, pair
 from lidwatch.evaluation.resampling import MIN_PEOPLE
 from lidwatch.evaluation.scoring import Comparison, Score, compare, score
 from lidwatch.evaluation.truth import LABEL_KINDS, LabelKind, name_key
-from lidwatch.events import Event
 from lidwatch.results.folder import EVENTS, read_rows
 
 _END_SLACK_S = 1.0

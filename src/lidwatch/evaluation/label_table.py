@@ -9,7 +9,7 @@ import numpy as np
 from lidwatch.evaluation.matching import Span
 from lidwatch.evaluation.truth import LABEL_KINDS, Truth, name_key
 from lidwatch.observation import Floats
-from lidwatch.tables import Table, column_key, read_table
+from lidwatch.sources.tables import Table, column_key, read_table
 
 _SECONDS_PER = {"_s": 1.0, "_sec": 1.0, "_seconds": 1.0, "_ms": 1e-3, "": 1.0}
 _STARTS, _ENDS, _DURATIONS = (

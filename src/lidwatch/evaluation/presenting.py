@@ -10,8 +10,8 @@ from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.evaluate import Evaluation
 from lidwatch.evaluation.resampling import Estimate
 from lidwatch.evaluation.scoring import Score
+from lidwatch.sources.tables import spreadsheet_text
 from lidwatch.storage import write_atomically
-from lidwatch.tables import spreadsheet_text
 
 FORMAT_VERSION = 1
 _MISTAKE_COLUMNS = ("recording", "kind", "mistake", "start_s", "end_s")

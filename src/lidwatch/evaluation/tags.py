@@ -11,8 +11,8 @@ from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.truth import Truth
 from lidwatch.observation import Floats
 from lidwatch.results import Result
+from lidwatch.sources.video import VideoFile
 from lidwatch.storage import read_text
-from lidwatch.video import VideoFile
 
 _MAX_FILE_BYTES = 200_000_000
 _ROW = re.compile(r"\s*(\d{1,9})\s*:\s*(-?\d{1,9})\s*(:|$)")

@@ -20,9 +20,9 @@ from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.results.account import UNSEEN_REASONS
 from lidwatch.results.overlay import draw_mask
 from lidwatch.settings import TrackingSettings
+from lidwatch.sources.video import Frame
 from lidwatch.storage import write_atomically
 from lidwatch.tracking.neural.detector import FaceDetector, whole_frame
-from lidwatch.video import Frame
 
 Verdict = Literal["good", "poor", "bad"]
 _SAMPLE_EVERY_S = 1.0

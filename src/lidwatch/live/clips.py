@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Worker

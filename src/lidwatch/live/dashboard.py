@@ -17,7 +17,7 @@ from lidwatch.live.tick import Tick
 from lidwatch.mask import MaskFit
 from lidwatch.results.overlay import draw_mask
 from lidwatch.results.pages import chart_library, render_page
-from lidwatch.video import Frame
+from lidwatch.sources.video import Frame
 
 TRACE_S = 30.0
 _ALERTS_SHOWN = 12

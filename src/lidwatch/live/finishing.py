@@ -14,17 +14,17 @@ import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.signals import Profile, ProfileSegment
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Observations
 from lidwatch.pipeline.analysis import summarise, write_measures
-from lidwatch.pipeline.scorer import Scorer
 from lidwatch.results import ResultWriter
 from lidwatch.results import folder as files
 from lidwatch.results.observations import StoredObservations
 from lidwatch.results.publishing import publishing
 from lidwatch.settings import Settings, explain
-from lidwatch.signals import Profile, ProfileSegment
 from lidwatch.storage import write_atomically
 
 RUN_RECORD = "monitor.json"

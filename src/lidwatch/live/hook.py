@@ -9,7 +9,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
 from lidwatch.errors import LidwatchError
 from lidwatch.live.messages import Message
 from lidwatch.live.tick import Tick

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from math import isfinite
 
-from lidwatch.alerts import Vehicle
+from lidwatch.analysis.alerts import Vehicle
+from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.signals import Profile
 from lidwatch.live.messages import MessageMaker
 from lidwatch.live.sources import Arrival, Source
 from lidwatch.live.status import StatusKeeper
@@ -13,10 +15,8 @@ from lidwatch.live.tick import Sink, Tick
 from lidwatch.live.workers import Problems
 from lidwatch.mask import MaskFit
 from lidwatch.observation import FaceObservation, Sight, stack
-from lidwatch.pipeline.scorer import Scorer
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile
 
 
 class Monitor:

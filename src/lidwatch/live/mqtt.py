@@ -14,7 +14,7 @@ from lidwatch.errors import LidwatchError
 from lidwatch.live.delivery import tls_context
 from lidwatch.live.messages import Message, as_json
 from lidwatch.live.settings import read_secret
-from lidwatch.video.address import public_name, split_address
+from lidwatch.sources.video.address import public_name, split_address
 
 HEARTBEAT_S = 10.0
 _KEEPALIVE_S, _ANSWER_S = 20, 10.0

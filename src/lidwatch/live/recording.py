@@ -10,19 +10,19 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from lidwatch.analysis.events import Event
+from lidwatch.analysis.measures import Window
+from lidwatch.analysis.scorer import Update
+from lidwatch.analysis.signals import ProfileSegment
 from lidwatch.errors import LidwatchError
-from lidwatch.events import Event
 from lidwatch.live import finishing
 from lidwatch.live.messages import Message, utc_of
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Worker
-from lidwatch.measures import Window
-from lidwatch.pipeline.scorer import Update
 from lidwatch.results import ResultWriter
 from lidwatch.results.folder import SUMMARY, InputFacts
 from lidwatch.results.writer import join
-from lidwatch.signals import ProfileSegment
 from lidwatch.storage import write_atomically
 
 SYNC_S = 2.0

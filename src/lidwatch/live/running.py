@@ -11,7 +11,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from lidwatch.alerts import Vehicle
+from lidwatch.analysis.alerts import Vehicle
+from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.live.delivery import Delivery, Destination
 from lidwatch.live.hook import Hook
@@ -27,7 +28,6 @@ from lidwatch.live.tick import Sink
 from lidwatch.live.vehicle import VehicleFile
 from lidwatch.live.workers import Problems
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile
 
 
 def run_monitor(

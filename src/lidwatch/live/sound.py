@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import get_args
 
-from lidwatch.alerts import AlertKind
+from lidwatch.analysis.alerts import AlertKind
 from lidwatch.live.tick import Tick
 from lidwatch.live.tones import Tone, tone_wav
 from lidwatch.live.workers import Problems

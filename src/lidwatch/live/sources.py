@@ -15,9 +15,9 @@ from lidwatch.errors import LidwatchError
 from lidwatch.live.workers import Problems
 from lidwatch.pipeline.recordings import TABLE_SUFFIXES, display_name
 from lidwatch.results.naming import folder_names
-from lidwatch.video import Frame, Video, VideoFacts, open_video
-from lidwatch.video.camera import Camera, CameraAwayError
-from lidwatch.video.live_clock import MAX_LAG_S
+from lidwatch.sources.video import Frame, Video, VideoFacts, open_video
+from lidwatch.sources.video.camera import Camera, CameraAwayError
+from lidwatch.sources.video.live_clock import MAX_LAG_S
 
 _POLL_S = 0.1
 _STALE_S = 0.1  # a frame that has waited this long gives way to newer ones

@@ -4,12 +4,12 @@ from collections import deque
 from math import inf, isfinite, nan
 from typing import Literal
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.signals.learning import LEARNING_S
 from lidwatch.live.sources import Arrival, Source
 from lidwatch.live.workers import Problems
 from lidwatch.observation import Sight
-from lidwatch.pipeline.scorer import Scorer, Update
-from lidwatch.signals.learning import LEARNING_S
 
 State = Literal["learning", "watching", "unseen", "no_picture", "parked", "stopped"]
 MEANINGS: dict[State, str] = {

@@ -4,10 +4,10 @@ import threading
 from dataclasses import dataclass
 from typing import Protocol
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.scorer import Update
 from lidwatch.live.messages import Message
-from lidwatch.pipeline.scorer import Update
-from lidwatch.video import Frame
+from lidwatch.sources.video import Frame
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from lidwatch.alerts import AlertKind
+from lidwatch.analysis.alerts import AlertKind
 
 Tone = AlertKind | Literal["start"]
 RATE_HZ = 22_050

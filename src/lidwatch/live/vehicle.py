@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from lidwatch.alerts import Vehicle
+from lidwatch.analysis.alerts import Vehicle
 from lidwatch.errors import LidwatchError
 from lidwatch.live.workers import Problems
 from lidwatch.settings import explain

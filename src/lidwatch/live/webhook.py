@@ -9,7 +9,7 @@ from lidwatch import __version__
 from lidwatch.live.delivery import RefusedError, tls_context
 from lidwatch.live.messages import Message, as_json
 from lidwatch.live.settings import read_secret
-from lidwatch.video.address import public_name, split_address
+from lidwatch.sources.video.address import public_name, split_address
 
 _ANSWER_S = 10.0
 _ABOUT_THE_MESSAGE = (400, 409, 413, 422)

@@ -11,11 +11,12 @@ from math import isfinite
 from pathlib import Path
 
 from lidwatch import __version__
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.signals import Profile, load_profile
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.freshness import is_up_to_date, reusable_result, scoring_fingerprint
 from lidwatch.pipeline.recordings import Recording, StoredRecording, check_input, open_recording
-from lidwatch.pipeline.scorer import Scorer, Update
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.results import Result, ResultWriter, Summary
 from lidwatch.results import folder as files
@@ -24,9 +25,8 @@ from lidwatch.results.naming import plain_name
 from lidwatch.results.observations import StoredObservations
 from lidwatch.results.publishing import check_is_replaceable, publishing
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile, load_profile
+from lidwatch.sources.video import Video, open_video
 from lidwatch.storage import write_atomically
-from lidwatch.video import Video, open_video
 
 Progress = Callable[[float, float | None], None]
 """Told the seconds of recording done, and the stated total if there is one."""

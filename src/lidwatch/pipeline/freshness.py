@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 from lidwatch import __version__
+from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.results import Result
 from lidwatch.results import folder as files
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile
 
 _SAMPLE_BYTES = 65_536
 

@@ -21,9 +21,9 @@ from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecord, in_blocks
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.results.folder import InputFacts
 from lidwatch.settings import Settings
+from lidwatch.sources.video import Video, VideoFacts, open_video
 from lidwatch.storage import replacing, write_atomically
 from lidwatch.tracking import Tracker
-from lidwatch.video import Video, VideoFacts, open_video
 
 _STEADY_S, _COMPARED_S = 10.0, 1.0
 _LONGEST_STEADY_STEP_S = 0.21  # 5 frames a second, or the lit frames of a strobing lamp

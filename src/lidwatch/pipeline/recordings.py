@@ -15,7 +15,7 @@ from lidwatch.results import Result
 from lidwatch.results.folder import InputFacts, is_result_folder
 from lidwatch.results.naming import storable
 from lidwatch.settings import Settings
-from lidwatch.video import Video, VideoFacts, open_video
+from lidwatch.sources.video import Video, VideoFacts, open_video
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 SMALL_EYE_PX = 14
@@ -95,7 +95,7 @@ class TableRecording:
     video = None
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        from lidwatch.signals.table import read_signal_table
+        from lidwatch.sources.signal_table import read_signal_table
 
         self._facts = _facts_of(path, settings, "table")
         self._observations, self.source = read_signal_table(path, settings.input)

@@ -7,16 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import stack
 from lidwatch.pipeline.analysis import as_profile
-from lidwatch.pipeline.scorer import Scorer, Update
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile
-from lidwatch.video import Frame
-from lidwatch.video.freeze import FreezeDetector
-from lidwatch.video.picture import check_frame_size
+from lidwatch.sources.video import Frame
+from lidwatch.sources.video.freeze import FreezeDetector
+from lidwatch.sources.video.picture import check_frame_size
 
 
 class Stream:

@@ -8,8 +8,8 @@ import cv2
 from lidwatch.errors import LidwatchError
 from lidwatch.mask import load_rig
 from lidwatch.settings import TrackingSettings
+from lidwatch.sources.video import Video
 from lidwatch.tracking import Tracker
-from lidwatch.video import Video
 
 _ENROLMENT_SHARE, _MIN_ENROLMENT_S, _MAX_ENROLMENT_S = 1 / 8, 45.0, 120.0
 

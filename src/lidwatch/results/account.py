@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from lidwatch.measures.drowsiness import MIN_COVERAGE
+from lidwatch.analysis.measures.drowsiness import MIN_COVERAGE
 from lidwatch.results.folder import Summary, Totals
 
 UNSEEN_REASONS = {

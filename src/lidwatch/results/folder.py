@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_type_hi
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.events import Event
+from lidwatch.analysis.measures import Window
+from lidwatch.analysis.signals import Profile, ProfileSegment
 from lidwatch.errors import LidwatchError
-from lidwatch.events import Event
-from lidwatch.measures import Window
 from lidwatch.results.observations import StoredObservations, is_observations_file
 from lidwatch.settings import Settings, explain
-from lidwatch.signals import Profile, ProfileSegment
 
 if TYPE_CHECKING:
     import polars as pl

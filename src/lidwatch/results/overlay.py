@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lidwatch.alerts import Alert
+from lidwatch.analysis.alerts import Alert
 from lidwatch.mask import MaskFit, Rig
 
 Picture = NDArray[np.uint8]

@@ -8,8 +8,8 @@ from plotly.graph_objects import Figure, Scatter
 from plotly.subplots import make_subplots
 
 from lidwatch.errors import LidwatchError
+from lidwatch.observation import MAX_STEP_S
 from lidwatch.results.folder import Result
-from lidwatch.signals.trace import MAX_STEP_S
 
 MAX_POINTS = 8000
 """A longer trace keeps the lowest and highest value of each stretch, so no blink is lost."""

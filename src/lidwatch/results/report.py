@@ -6,9 +6,9 @@ from math import isfinite
 from pathlib import Path
 from zlib import compress
 
-from lidwatch.alerts import Alert
-from lidwatch.events import Event
-from lidwatch.measures import Window
+from lidwatch.analysis.alerts import Alert
+from lidwatch.analysis.events import Event
+from lidwatch.analysis.measures import Window
 from lidwatch.results import folder as files
 from lidwatch.results.account import clock, give_account
 from lidwatch.results.pages import render_page

@@ -12,13 +12,13 @@ from typing import IO, Any, Self, get_args
 
 import numpy as np
 
-from lidwatch.alerts import Alert, AlertKind
-from lidwatch.events import Event, EventKind
-from lidwatch.measures import Window
+from lidwatch.analysis.alerts import Alert, AlertKind
+from lidwatch.analysis.events import Event, EventKind
+from lidwatch.analysis.measures import Window
+from lidwatch.analysis.signals import Signals
 from lidwatch.observation import OBSERVATION_DTYPE, Observations, SignalSource
 from lidwatch.results import folder as files
 from lidwatch.results.observations import observations_header
-from lidwatch.signals import Signals
 
 # Columns of frames.csv that are copied from the observations, with their decimals.
 _OBSERVED = {

@@ -5,9 +5,9 @@ from base64 import b64encode
 
 import numpy as np
 
+from lidwatch.analysis.events import Event
 from lidwatch.evaluation.labels import Label, Labels
 from lidwatch.evaluation.truth import spans_by_kind
-from lidwatch.events import Event
 from lidwatch.mask import Action, Rig
 from lidwatch.mask import equations as eq
 from lidwatch.results.folder import EVENTS, read_rows

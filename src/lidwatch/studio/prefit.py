@@ -15,6 +15,7 @@ from lidwatch.models import weights_folder
 from lidwatch.observation import Floats, Gray
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import TrackingSettings
+from lidwatch.sources.video import Frame
 from lidwatch.studio.units import in_units, pose_of
 from lidwatch.tracking.aam.search import region_of
 from lidwatch.tracking.neural.correspondence import MESH_IDS, VERTEX_IDS
@@ -22,7 +23,6 @@ from lidwatch.tracking.neural.mesh import FaceMesh, Mesh
 from lidwatch.training.annotations import FrameAnnotation
 from lidwatch.training.example import Example
 from lidwatch.training.placing import MaskPlacer
-from lidwatch.video import Frame
 
 _EYES = ((eq.RIGHT_LID_PAIRS[1], eq.RIGHT_EYE_CORNERS), (eq.LEFT_LID_PAIRS[1], eq.LEFT_EYE_CORNERS))
 

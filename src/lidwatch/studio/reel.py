@@ -11,7 +11,7 @@ import numpy as np
 
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Gray
-from lidwatch.video import Frame, Video
+from lidwatch.sources.video import Frame, Video
 
 _TIME_DECIMALS = 6
 _TICK_S = 10**-_TIME_DECIMALS

@@ -10,6 +10,7 @@ from lidwatch.pipeline.analysis import Progress, analyze
 from lidwatch.pipeline.recordings import display_name
 from lidwatch.results import Result
 from lidwatch.settings import Settings
+from lidwatch.sources.video import Video, open_video
 from lidwatch.studio.job import Job
 from lidwatch.studio.prefit import Prefitter
 from lidwatch.studio.preview import Preview
@@ -17,7 +18,6 @@ from lidwatch.studio.reel import Reel
 from lidwatch.studio.suggestions import Suggestion, suggest
 from lidwatch.studio.workspace import Workspace, open_workspace
 from lidwatch.training import train
-from lidwatch.video import Video, open_video
 
 
 class Session:

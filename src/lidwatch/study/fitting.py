@@ -7,9 +7,9 @@ import polars as pl
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
+from lidwatch.analysis.measures.drowsiness import TERMS, DrowsinessModel, load_model
 from lidwatch.errors import LidwatchError
 from lidwatch.evaluation import Estimate, resample_people
-from lidwatch.measures.drowsiness import TERMS, DrowsinessModel, load_model
 from lidwatch.observation import Flags, Floats
 from lidwatch.study.validation.statistics import areas_under_roc
 from lidwatch.study.validation.targets import TARGETS

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from lidwatch.mask import MaskFit, Rig
 from lidwatch.observation import FaceObservation, SignalSource
-from lidwatch.video import Frame
+from lidwatch.sources.video import Frame
 
 
 class Tracker(Protocol):

@@ -4,7 +4,7 @@ from math import inf
 
 import cv2
 
-from lidwatch.video import Frame
+from lidwatch.sources.video import Frame
 
 _UNLIT_SHARE = 0.6
 _LONGEST_FLASH_GAP_S = 0.11

@@ -13,6 +13,7 @@ from lidwatch.mask.rig import VERTEX_COUNT
 from lidwatch.models import weights_folder
 from lidwatch.observation import FaceObservation, Gray, stack
 from lidwatch.settings import TrackingSettings
+from lidwatch.sources.video import Frame, Video
 from lidwatch.tracking.aam.search import habit_of, region_of
 from lidwatch.tracking.aam.shape import Pose
 from lidwatch.tracking.neural.correspondence import MESH_IDS, VERTEX_IDS
@@ -21,7 +22,6 @@ from lidwatch.tracking.neural.tracker import NeuralTracker
 from lidwatch.training.example import Example
 from lidwatch.training.placing import MaskPlacer
 from lidwatch.training.variety import varied_frames
-from lidwatch.video import Frame, Video
 
 _FIRST_SHARE, _STRETCH_S = 0.25, 2.5
 _FRAMES_PER_EXAMPLE, _MIN_EXAMPLES, _MAX_EXAMPLES = 10, 40, 120

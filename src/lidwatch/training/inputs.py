@@ -8,14 +8,14 @@ from lidwatch.errors import LidwatchError
 from lidwatch.mask import Rig
 from lidwatch.observation import Floats, Gray
 from lidwatch.settings import Settings
+from lidwatch.sources.video import open_video
+from lidwatch.sources.video.images import IMAGE_SUFFIXES, list_images, read_image
 from lidwatch.tracking.aam.search import habit_of
 from lidwatch.tracking.aam.shape import Pose
 from lidwatch.training.annotations import load_annotations
 from lidwatch.training.example import Example
 from lidwatch.training.landmarks import LANDMARK_SUFFIXES, as_vertices, read_points
 from lidwatch.training.placing import MaskPlacer
-from lidwatch.video import open_video
-from lidwatch.video.images import IMAGE_SUFFIXES, list_images, read_image
 
 _WATCH_S = 180.0
 _SAME_FRAME_S = 0.004

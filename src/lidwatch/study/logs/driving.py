@@ -8,8 +8,8 @@ import numpy as np
 
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Flags, Floats
+from lidwatch.sources.tables import Table, column_key
 from lidwatch.study.logs.log import TaskLog, trial_rows
-from lidwatch.tables import Table, column_key
 
 # The gap in degrees and the filter's cut-off in Hz.
 _REVERSALS = {"reversals": (3.0, 0.6), "fine_reversals": (0.1, 2.0)}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Flags, Floats
-from lidwatch.tables import Table, column_key
+from lidwatch.sources.tables import Table, column_key
 
 Task = Literal["pvt", "pvt_b", "srt", "stroop", "gonogo", "kss", "drive"]
 EARLY_MS = -1.0

@@ -3,8 +3,8 @@
 import polars as pl
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources.tables import Table
 from lidwatch.study.logs.log import ANTICIPATION_MS, TaskLog, flags, ratings, task_named, trial_rows
-from lidwatch.tables import Table
 
 FORMAT_VERSION = 1
 KEYS = frozenset({"format_version", "task", "onset_s", "focus_lost"})

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from lidwatch.observation import Flags
+from lidwatch.sources.tables import Table
 from lidwatch.study.logs.log import EARLY_MS, Layout, Task, flags, milliseconds, ratings, trial_rows
-from lidwatch.tables import Table
 
 _FIXATION_MS = 400
 _TOAV_HALF = 320

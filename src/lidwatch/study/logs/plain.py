@@ -8,8 +8,8 @@ import polars as pl
 
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Floats
+from lidwatch.sources.tables import Table, column_key
 from lidwatch.study.logs.log import ANTICIPATION_MS, Task, flags, milliseconds, ratings, trial_rows
-from lidwatch.tables import Table, column_key
 
 _RT_STEMS = ("response_time", "responsetime", "reaction_time", "reactiontime", "rt")
 _RT = tuple(stem + unit for stem in _RT_STEMS for unit in ("", "_ms", "_s"))

@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources.tables import NoHeaderError, Table, column_key, read_table
 from lidwatch.storage import read_text
 from lidwatch.study.logs import driving, liege, own, pebl, plain
 from lidwatch.study.logs.driving import DriveOptions
 from lidwatch.study.logs.log import Layout, Task, TaskLog
-from lidwatch.tables import NoHeaderError, Table, column_key, read_table
 
 _MAX_TRIAL_LOG_BYTES = 20_000_000  # anything larger can only be a drive
 _ONE_KEY_TASKS = {"pvt", "pvt_b", "srt"}

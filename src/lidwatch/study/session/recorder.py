@@ -9,8 +9,8 @@ from typing import Self
 import av
 
 from lidwatch.errors import LidwatchError
-from lidwatch.video import Frame
-from lidwatch.video.camera import Camera
+from lidwatch.sources.video import Frame
+from lidwatch.sources.video.camera import Camera
 
 _TICK = Fraction(1, 1000)
 _RETRY_S = 1.0

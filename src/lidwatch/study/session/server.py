@@ -12,10 +12,10 @@ from fastapi.responses import HTMLResponse
 from lidwatch.errors import LidwatchError
 from lidwatch.results.pages import render_page
 from lidwatch.serving import serving
+from lidwatch.sources.video.camera import Camera
 from lidwatch.study.session.journal import CAMERA, Answer, FocusChange, Journal, session_names
 from lidwatch.study.session.plan import COLOURS, Step
 from lidwatch.study.session.recorder import Recorder
-from lidwatch.video.camera import Camera
 
 
 class Participant(NamedTuple):

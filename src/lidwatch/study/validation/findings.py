@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from lidwatch.analysis.measures.cues import FACIAL_MOVEMENT
+from lidwatch.analysis.measures.drowsiness import TERMS
 from lidwatch.evaluation import Estimate, resample_people
-from lidwatch.measures.cues import FACIAL_MOVEMENT
-from lidwatch.measures.drowsiness import TERMS
 from lidwatch.observation import Floats
 from lidwatch.study.validation import ddaw, statistics
 from lidwatch.study.validation.measuring import MEASURES, WHOLE, Measurements, Row, as_table

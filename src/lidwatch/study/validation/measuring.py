@@ -12,17 +12,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lidwatch.analysis.measures import Window
+from lidwatch.analysis.measures.drowsiness import MIN_COVERAGE, Evidence
+from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.signals import Profile
+from lidwatch.analysis.signals.learning import LEARNING_S
 from lidwatch.errors import LidwatchError
-from lidwatch.measures import Window
-from lidwatch.measures.drowsiness import MIN_COVERAGE, Evidence
 from lidwatch.pipeline.analysis import MIN_CALIBRATION_S, Progress, analyze
 from lidwatch.pipeline.freshness import is_up_to_date
 from lidwatch.pipeline.recordings import TABLE_SUFFIXES
-from lidwatch.pipeline.scorer import Scorer
 from lidwatch.results import Result
 from lidwatch.settings import Settings
-from lidwatch.signals import Profile
-from lidwatch.signals.learning import LEARNING_S
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import session_names
 from lidwatch.study.validation.ddaw import Run

@@ -10,12 +10,12 @@ from sklearn.metrics import roc_curve
 from lidwatch import __version__
 from lidwatch.errors import LidwatchError
 from lidwatch.results.pages import render_page
+from lidwatch.sources.tables import spreadsheet_text
 from lidwatch.storage import write_atomically
 from lidwatch.study.validation import ddaw
 from lidwatch.study.validation.findings import oriented, tables_of
 from lidwatch.study.validation.measuring import WHOLE, Measurements
 from lidwatch.study.validation.targets import TARGETS
-from lidwatch.tables import spreadsheet_text
 
 REPORT, _MARK = "report.html", "study.json"
 _FORMAT_VERSION = 1

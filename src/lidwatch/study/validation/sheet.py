@@ -10,10 +10,10 @@ from typing import NamedTuple
 import polars as pl
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources.tables import Table, column_key, read_table
 from lidwatch.study.logs import DriveOptions, TaskLog, read_log, task_named
 from lidwatch.study.logs.log import ratings, trial_rows
 from lidwatch.study.session.journal import CAMERA, LOG_PATTERN, MANIFEST, read_manifest
-from lidwatch.tables import Table, column_key, read_table
 
 _COLUMNS = {
     "person": ("person", "participant", "subject", "participant_id", "subject_id", "person_id"),

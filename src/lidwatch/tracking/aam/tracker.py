@@ -7,6 +7,7 @@ import numpy as np
 
 from lidwatch.mask import MaskFit
 from lidwatch.observation import EYE_WIDTHS, FaceObservation, Gray, Sight, SignalSource
+from lidwatch.sources.video import Frame
 from lidwatch.tracking.aam.fitting import Fit, Fitter
 from lidwatch.tracking.aam.measuring import Measurer
 from lidwatch.tracking.aam.model import AamModel
@@ -16,7 +17,6 @@ from lidwatch.tracking.aam.view import SAMPLE_LINEARLY
 from lidwatch.tracking.identity import LOOK_ANCHORS, LOOK_SIZE, Identity
 from lidwatch.tracking.lamp import Lamp
 from lidwatch.tracking.sight import is_dark
-from lidwatch.video import Frame
 
 _LOST_SHARE = 0.22
 _SMALL_MOVE = 0.06  # in mask units: further, the finest resolution may have gone astray

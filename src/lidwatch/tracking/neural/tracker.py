@@ -8,6 +8,7 @@ from lidwatch.mask import Action, MaskFit, MaskFitter, load_rig
 from lidwatch.models import weights_folder
 from lidwatch.observation import EYE_WIDTHS, FaceObservation, Sight, SignalSource
 from lidwatch.settings import TrackingSettings
+from lidwatch.sources.video import Frame
 from lidwatch.tracking.identity import Identity
 from lidwatch.tracking.lamp import Lamp
 from lidwatch.tracking.neural.correspondence import VERTEX_IDS
@@ -19,7 +20,6 @@ from lidwatch.tracking.neural.readers import EYE_READER
 from lidwatch.tracking.neural.search import DriverSearch
 from lidwatch.tracking.seat import Region
 from lidwatch.tracking.sight import is_dark
-from lidwatch.video import Frame
 
 _KEY_FRAME_EVERY_S = 0.91
 _MOVING_KEY_FRAME_EVERY_S, _BLIND_KEY_FRAME_EVERY_S = 0.19, 0.32

@@ -1,6 +1,0 @@
-"""The warning policy: a state machine over time that knows no device and never sees the future."""
-
-from lidwatch.alerts.alert import Alert, AlertKind
-from lidwatch.alerts.policy import AlertPolicy, Vehicle
-
-__all__ = ["Alert", "AlertKind", "AlertPolicy", "Vehicle"]

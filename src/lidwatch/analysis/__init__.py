@@ -1,0 +1,1 @@
+"""From observations to signals, events, measures and alerts."""

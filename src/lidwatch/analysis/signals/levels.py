@@ -1,0 +1,110 @@
+"""Learning one eye's open and closed level from its own signal."""
+
+from bisect import insort
+
+import numpy as np
+
+from lidwatch.analysis.signals.profile import EyeLevels
+from lidwatch.observation import Flags, Floats
+
+USUAL_OPEN_APERTURE = 0.28
+"""In eye widths. It stands in until the eye has been seen open."""
+_NEVER_OPEN_APERTURE = 0.11  # under this an eye is shut or looking down, whoever it belongs to
+_STRETCH_S = 10.0
+_SETTLED_STRETCHES = 12  # from then on the open level can only rise
+_ALERT_QUANTILE = 0.8  # of the stretches: the alert eye is the wider one
+_MAX_KEPT = 2000
+
+
+def quantile(ordered: "list[float] | Floats", share: float) -> float:
+    """The value `share` of the way along sorted values."""
+    return float(ordered[round(share * (len(ordered) - 1))])
+
+
+class LevelLearner:
+    """Takes a level from each ten seconds, so that neither shut eyes nor a slow droop count."""
+
+    def __init__(self, is_in_eye_widths: bool) -> None:
+        self._is_in_eye_widths = is_in_eye_widths
+        self._stretch, self._stretch_s = np.empty(0), 0.0
+        self._open_levels: list[float] = []
+        self._lowest_points: list[float] = []
+        self._floor = -np.inf
+        self._maximum = -np.inf
+
+    def add(self, apertures: Floats, narrowest: Floats, faces_ahead: Flags, step_s: float) -> None:
+        """Learn from consecutive samples, `step_s` apart. `narrowest` is of both eyes."""
+        is_seen = np.isfinite(apertures)
+        if not is_seen.any():
+            return
+        self._maximum = max(self._maximum, float(apertures[is_seen].max()))
+        is_usable = is_seen & faces_ahead
+        if self._is_in_eye_widths:
+            is_usable &= apertures > _NEVER_OPEN_APERTURE
+        self._stretch = np.concatenate([self._stretch, apertures[is_usable]])
+        self._stretch_s += step_s * int(is_usable.sum())
+        if self._stretch_s >= _STRETCH_S - 1:
+            _keep(self._open_levels, _usual_open(self._stretch))
+            self._stretch, self._stretch_s = np.empty(0), 0.0
+            if len(self._open_levels) >= _SETTLED_STRETCHES:
+                self._floor = max(self._floor, quantile(self._open_levels, _ALERT_QUANTILE))
+        self._note_lowest_point(apertures[is_seen], narrowest[is_seen], step_s)
+
+    def levels(self, by_maximum: bool) -> EyeLevels | None:
+        """The levels so far. `by_maximum` is the paper's rule: the widest opening, and 0."""
+        open_level = self._open_level()
+        if open_level is None:
+            return None
+        if by_maximum:
+            return EyeLevels(open=max(self._maximum, open_level), closed=0.0)
+        lowest = [point for point in self._lowest_points if point < 0.6 * open_level]
+        # Landmark trackers read a shut eye at about a third of an open one.
+        unseen_closed = 0.0 if self._is_in_eye_widths else 0.25 * open_level
+        return EyeLevels(
+            open=open_level, closed=quantile(lowest, 0.25) if lowest else unseen_closed
+        )
+
+    def _open_level(self) -> float | None:
+        levels = self._open_levels
+        if len(levels) < _SETTLED_STRETCHES and self._stretch_s > (
+            0.3 if self._is_in_eye_widths else 0
+        ):
+            newest = _usual_open(self._stretch)
+            if not levels or self._stretch_s > 2 or newest > 1.5 * levels[-1]:
+                levels = sorted([*levels, newest])
+        if not levels:
+            return USUAL_OPEN_APERTURE if self._is_in_eye_widths else None
+        level = max(self._floor, quantile(levels, _ALERT_QUANTILE))
+        if (
+            not self._is_in_eye_widths
+            and level < 0.5 * levels[-1]
+            and len(levels) < _SETTLED_STRETCHES
+        ):
+            level = levels[-1]  # the others were taken with the eyes shut
+        return level if level > 0 else 1.0  # no opening at all is shut in any unit
+
+    def _note_lowest_point(self, apertures: Floats, narrowest: Floats, step_s: float) -> None:
+        open_level, lowest = self._open_level(), float(apertures.min())
+        if open_level is None:
+            return
+        is_low = apertures < lowest + 0.2 * (open_level - lowest)
+        is_brief = step_s * np.count_nonzero(is_low) < 0.8 and not (is_low[0] or is_low[-1])
+        # A lid that stays half down is drooping; only a brief dip that shallow can be its limit.
+        limit = 0.6 if is_brief else 0.45
+        # On an absolute scale that is a partial blink, unless the other eye shut meanwhile.
+        if self._is_in_eye_widths and not (narrowest[is_low] < 0.15 * open_level).any():
+            limit = 0.3
+        if lowest < limit * open_level:
+            _keep(self._lowest_points, lowest)
+
+
+def _usual_open(apertures: Floats) -> float:
+    ordered = np.sort(apertures)
+    widest = quantile(ordered, 0.95)
+    return quantile(ordered[np.searchsorted(ordered, widest - 0.35 * abs(widest)) :], 0.5)
+
+
+def _keep(ordered: list[float], value: float) -> None:
+    """Insert into a sorted list until it holds hours of values, when one more changes nothing."""
+    if len(ordered) < _MAX_KEPT:
+        insort(ordered, value)

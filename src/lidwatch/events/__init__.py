@@ -1,6 +1,0 @@
-"""Signals as blinks, long closures, yawns, nods, looks away and unseen spans."""
-
-from lidwatch.events.detector import EventDetector, Findings
-from lidwatch.events.event import Event, EventKind
-
-__all__ = ["Event", "EventDetector", "EventKind", "Findings"]

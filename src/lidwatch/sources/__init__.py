@@ -1,0 +1,1 @@
+"""Whatever is analysed: videos, cameras and the tables of other trackers."""

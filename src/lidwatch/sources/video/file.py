@@ -1,0 +1,164 @@
+"""Reading a video file, and saying plainly why one cannot be read."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from functools import cached_property
+from math import inf
+from pathlib import Path
+from typing import Literal
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from lidwatch.errors import LidwatchError
+from lidwatch.sources.video.decoding import StreamDecoder
+from lidwatch.sources.video.frame import Frame, VideoFacts
+from lidwatch.sources.video.images import IMAGE_SUFFIXES
+from lidwatch.sources.video.losses import Loss, distrusted
+from lidwatch.sources.video.picture import check_frame_size
+from lidwatch.sources.video.seeking import packets_from
+
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg"}
+    | {".mpeg", ".vob", ".flv", ".wmv", ".asf", ".nut", ".ogv", ".mxf", ".ivf", ".dv", ".y4m"}
+    | {".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg"}
+)
+"""How videos are known among a folder's files. A file that is named may have any suffix."""
+_UNTIMED_FORMATS = ("h264", "hevc", "mjpeg", "m4v", "obu")
+_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,nut,ogg,mxf,ivf,dv,yuv4mpegpipe"
+_SOUND_FORMATS = "mp3,wav,flac,aac"  # opened only to say that they hold no video
+# Playlists name other files and addresses, so only formats that hold their own pictures may open.
+_ONLY_THIS_FILE = {
+    "protocol_whitelist": "file",
+    "format_whitelist": ",".join([_CONTAINERS, _SOUND_FORMATS, *_UNTIMED_FORMATS]),
+}
+# Decoding starts this early, to know whether the first frame wanted is frozen or damaged.
+_RUN_UP_S = 1.0
+
+
+class VideoFile:
+    """A video file. It is checked on construction and opened anew for each reading."""
+
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        self.path = path
+        with self._open() as container:
+            stream = self._video_stream(container)
+            check_frame_size(path, stream.width, stream.height)
+            is_untimed = container.format.name in _UNTIMED_FORMATS
+            if is_untimed and fps is None:
+                raise LidwatchError(
+                    f"{path}: a raw stream has no timestamps. Give its frame rate with --fps."
+                )
+            self._fps = fps if is_untimed else None
+            self.facts = VideoFacts(
+                stream.codec_context.name,
+                stated_duration_s=None if is_untimed else _stated_duration_s(container, stream),
+            )
+
+    def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
+        """The frames from `start_s` up to but not at `end_s`, timed as in a full reading.
+
+        What that stretch lost is in `facts` afterwards.
+        """
+        last = None
+        with self._open() as container:
+            stream = self._video_stream(container)
+            decoder = StreamDecoder(stream, self._fps)
+            clock, packets = decoder.clock, container.demux(stream)
+            if start_s > _RUN_UP_S and self._offset_s is not None:
+                clock.offset_s = self._offset_s
+                packets = packets_from(container, stream, start_s - _RUN_UP_S - self._offset_s)
+            ending: Literal["end", "error"] = "end"
+            try:
+                for frame in decoder.frames(packets):
+                    if frame.time_s >= end_s:
+                        return
+                    if frame.sight:
+                        clock.losses.append(distrusted(frame.sight, frame.time_s))
+                    if frame.time_s >= start_s:
+                        frame.after_break |= last is None
+                        yield (last := frame)
+            except av.FFmpegError:
+                ending = "error"
+            finally:
+                self.facts.losses = [
+                    loss for loss in clock.losses if start_s <= loss.time_s < end_s
+                ]
+                if last:
+                    self.facts.height_px, self.facts.width_px = last.gray.shape
+        if last is None and start_s <= 0:
+            raise LidwatchError(
+                f"{self.path}: not one frame could be decoded. Copy it from the camera again."
+            )
+        self.facts.losses.append(Loss(ending, clock.time_s + clock.step_s))
+
+    @cached_property
+    def _offset_s(self) -> float | None:
+        """A frame's time less its timestamp, or `None` if frames must be counted to be timed."""
+        with self._open() as container, suppress(av.FFmpegError):
+            stream = self._video_stream(container)
+            decoder = StreamDecoder(stream, self._fps)
+            next(decoder.frames(container.demux(stream)), None)
+            return decoder.clock.offset_s
+        return None
+
+    def _open(self) -> InputContainer:
+        try:
+            # An absolute path, as FFmpeg reads `cam:1.mp4` as a protocol.
+            return av.open(
+                str(self.path.absolute()),
+                container_options=_ONLY_THIS_FILE,
+                metadata_errors="ignore",
+            )
+        except av.FFmpegError as error:
+            raise LidwatchError(f"{self.path}: {_why_unopened(self.path)}") from error
+
+    def _video_stream(self, container: InputContainer) -> VideoStream:
+        moving = [
+            stream
+            for stream in container.streams.video
+            if not stream.disposition & Disposition.attached_pic
+        ]
+        if not moving:
+            raise LidwatchError(
+                f"{self.path}: it holds no video, only sound or cover art. Give the camera's file."
+            )
+        best = container.streams.best("video")
+        stream = next((stream for stream in moving if stream is best), moving[0])
+        if stream.codec_context is None:
+            raise LidwatchError(f"{self.path}: its video codec is unknown. Convert it to H.264.")
+        return stream
+
+
+def _stated_duration_s(container: InputContainer, stream: VideoStream) -> float | None:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if tag := stream.metadata.get("DURATION"):  # Matroska's; the file's own covers the sound too
+        hours, minutes, seconds = map(float, tag.split(":"))
+        return hours * 3600 + minutes * 60 + seconds
+    return container.duration / av.time_base if container.duration else None
+
+
+def _why_unopened(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            start = file.read(64)
+    except OSError as error:
+        return f"{error.strerror}. Check the path and its permissions."
+    if not start:
+        return "the file is empty. Copy it from the camera again."
+    if start.lstrip().startswith((b"#EXTM3U", b"ffconcat")):
+        return "it is a playlist, which could point anywhere. Give the video files themselves."
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return "it is one still picture. Give the folder of all the frames, with --fps."
+    if start[4:8] == b"ftyp":
+        return (
+            "this MP4 has no index (moov atom), so recording or copying was cut short. "
+            "Copy it again, or mend it with a tool such as untrunc."
+        )
+    return (
+        "it is not a video that lidwatch reads, or its start is damaged. "
+        "Give a video such as MP4, MKV or AVI, a folder of images, or a CSV table."
+    )
