@@ -110,7 +110,7 @@ def test_tags_count_the_frames_of_a_video_that_dropped_some(face, tmp_path):
     ticks = [*range(10), *range(10, 50, 2)]
     with av.open(str(tmp_path / "a.avi"), "w") as container:
         stream = container.add_stream("mpeg4", 30)
-        stream.height, stream.width = face[0].shape
+        stream.codec_context.height, stream.codec_context.width = face[0].shape
         for tick in ticks:
             picture = av.VideoFrame.from_ndarray(face[tick], "gray")
             picture.pts, picture.time_base = tick, Fraction(1, 30)

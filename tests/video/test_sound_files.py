@@ -155,3 +155,9 @@ def test_the_decoders_own_memory_cannot_be_written_to(clean):
             frames[0].gray.tobytes()
             == next(container.decode(video=0)).to_ndarray()[:HEIGHT].tobytes()
         )
+
+
+def test_tags_that_are_not_utf_8_do_no_harm(convert):
+    path = convert("tagged.mkv", "-c copy -metadata title=CafX -metadata:s:v title=CafX")
+    path.write_bytes(path.read_bytes().replace(b"CafX", "Café".encode("cp1252")))
+    assert_is_clean(open_video(path))

@@ -27,7 +27,7 @@ def write_clip(path: Path, pictures: Iterable[Gray | None], fps: float, noise: f
                 continue
             height, width = (side // 2 * 2 for side in picture.shape)
             if sheet is None:
-                stream.width, stream.height = width, height
+                stream.codec_context.width, stream.codec_context.height = width, height
                 shape = (height + _NOISE_MARGIN, width + _NOISE_MARGIN)
                 sheet = np.rint(rng.normal(0, noise, shape)).astype(np.int16)
             top, left = rng.integers(_NOISE_MARGIN, size=2)

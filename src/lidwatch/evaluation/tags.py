@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-import av
 import numpy as np
 
 from lidwatch.errors import LidwatchError
@@ -69,8 +68,7 @@ def _frame_times_s(path: Path, result: Result) -> Floats:
 
 def _packet_times_s(video: Path) -> Floats:
     """Tags number the packets that are not empty, even those that only repeat a picture."""
-    VideoFile(video)  # refuses what is no video
-    with av.open(str(video.absolute()), metadata_errors="ignore") as container:
+    with VideoFile(video).open() as container:
         stream, is_avi = container.streams.best("video"), container.format.name == "avi"
         stamps_s = [
             float(stamp * packet.time_base)

@@ -53,17 +53,18 @@ def write_overlay(
     history: deque[tuple[float, float, float]] = deque()
     with av.open(str(path.absolute()), "w", format="mp4") as container:
         stream = container.add_stream("libx264", 30, {"preset": "superfast", "crf": "24"})
-        stream.codec_context.time_base = _TICK
+        encoder = stream.codec_context
+        encoder.time_base = _TICK
         for frame in frames:
             height, width = frame.bgr.shape[:2]
             if not history:
                 zoom = min(max(1, _MIN_WIDTH_PX / width), MAX_SIDE_PX / max(width, height))
-                stream.width, stream.height = (
+                encoder.width, encoder.height = (
                     2 * round(side * zoom / 2) for side in (width, height)
                 )
-                stream.height += _PANEL_PX
-            canvas = np.zeros((stream.height, stream.width, 3), np.uint8)
-            zoom = min(stream.width / width, (stream.height - _PANEL_PX) / height)
+                encoder.height += _PANEL_PX
+            canvas = np.zeros((encoder.height, encoder.width, 3), np.uint8)
+            zoom = min(encoder.width / width, (encoder.height - _PANEL_PX) / height)
             view = canvas[: round(height * zoom), : round(width * zoom)]
             view[:] = cv2.resize(frame.bgr, view.shape[1::-1])
             if frame.fit:

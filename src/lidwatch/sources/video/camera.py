@@ -11,6 +11,7 @@ from av.video.stream import VideoStream
 
 from lidwatch.errors import LidwatchError
 from lidwatch.sources.video.address import public_name, split_address
+from lidwatch.sources.video.container import open_container
 from lidwatch.sources.video.decoding import StreamDecoder
 from lidwatch.sources.video.devices import DRIVER, device_address, list_devices, shown_name
 from lidwatch.sources.video.frame import Frame, VideoFacts
@@ -75,14 +76,8 @@ class Camera:
         return device_address(self._source, list_devices()) if self.is_local else self._source
 
     def _open(self) -> InputContainer:
-        return av.open(
-            self.locate(),
-            "r",
-            format=DRIVER if self.is_local else None,
-            container_options=self._options,
-            timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
-            metadata_errors="ignore",
-        )
+        driver, timeout_s = DRIVER if self.is_local else None, (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S)
+        return open_container(self.locate(), self._options, driver, timeout_s)
 
     def _video_stream(self, container: InputContainer) -> VideoStream:
         stream = next(iter(container.streams.video), None)
@@ -92,7 +87,7 @@ class Camera:
             raise LidwatchError(
                 f"{self.name}: that is a file, not a live stream. Download it, and give its path."
             )
-        check_frame_size(self.name, stream.width, stream.height)
+        check_frame_size(self.name, stream.codec_context.width, stream.codec_context.height)
         self.facts.codec = stream.codec_context.name
         return stream
 

@@ -24,7 +24,7 @@ class StreamDecoder:
     def __init__(self, stream: VideoStream, fps: float | None = None) -> None:
         """With `fps`, the stream's own timestamps are ignored."""
         # Threads hide decoding errors and cost more processor time than they save.
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         # Deblocking frames that no other is predicted from moves a pixel by 0.04 levels on average.
         stream.codec_context.options["skip_loop_filter"] = "noref"
         self._is_timed = fps is None

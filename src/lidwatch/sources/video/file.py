@@ -13,6 +13,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources.video.container import open_container
 from lidwatch.sources.video.decoding import StreamDecoder
 from lidwatch.sources.video.frame import Frame, VideoFacts
 from lidwatch.sources.video.images import IMAGE_SUFFIXES
@@ -43,9 +44,9 @@ class VideoFile:
 
     def __init__(self, path: Path, fps: float | None = None) -> None:
         self.path = path
-        with self._open() as container:
+        with self.open() as container:
             stream = self._video_stream(container)
-            check_frame_size(path, stream.width, stream.height)
+            check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
             is_untimed = container.format.name in _UNTIMED_FORMATS
             if is_untimed and fps is None:
                 raise LidwatchError(
@@ -63,7 +64,7 @@ class VideoFile:
         What that stretch lost is in `facts` afterwards.
         """
         last = None
-        with self._open() as container:
+        with self.open() as container:
             stream = self._video_stream(container)
             decoder = StreamDecoder(stream, self._fps)
             clock, packets = decoder.clock, container.demux(stream)
@@ -97,21 +98,18 @@ class VideoFile:
     @cached_property
     def _offset_s(self) -> float | None:
         """A frame's time less its timestamp, or `None` if frames must be counted to be timed."""
-        with self._open() as container, suppress(av.FFmpegError):
+        with self.open() as container, suppress(av.FFmpegError):
             stream = self._video_stream(container)
             decoder = StreamDecoder(stream, self._fps)
             next(decoder.frames(container.demux(stream)), None)
             return decoder.clock.offset_s
         return None
 
-    def _open(self) -> InputContainer:
+    def open(self) -> InputContainer:
+        """The file's packets, for a `with` block."""
         try:
             # An absolute path, as FFmpeg reads `cam:1.mp4` as a protocol.
-            return av.open(
-                str(self.path.absolute()),
-                container_options=_ONLY_THIS_FILE,
-                metadata_errors="ignore",
-            )
+            return open_container(str(self.path.absolute()), _ONLY_THIS_FILE)
         except av.FFmpegError as error:
             raise LidwatchError(f"{self.path}: {_why_unopened(self.path)}") from error
 

@@ -12,6 +12,7 @@ from av.video.frame import VideoFrame
 
 from lidwatch.errors import LidwatchError, WrongKindError
 from lidwatch.observation import Sight
+from lidwatch.sources.video.container import open_container
 from lidwatch.sources.video.frame import Frame, VideoFacts
 from lidwatch.sources.video.freeze import FROZEN_AFTER_S, FreezeDetector
 from lidwatch.sources.video.losses import Loss, distrusted
@@ -86,9 +87,9 @@ def _decode(path: Path) -> VideoFrame:
     try:
         # Without `pattern_type`, a per cent sign in the name would read other files.
         options = {"pattern_type": "none"}
-        with av.open(str(path.absolute()), format="image2", options=options) as container:
+        with open_container(str(path.absolute()), options, "image2") as container:
             stream = container.streams.video[0]
-            check_frame_size(path, stream.width, stream.height)
+            check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
             return next(container.decode(stream))
     except (av.FFmpegError, StopIteration, IndexError) as error:
         raise LidwatchError(f"{path}: it cannot be read as an image. Save it again.") from error

@@ -1,7 +1,7 @@
 """A decoder's frame as an upright grey picture, without copying where none is needed."""
 
-from fractions import Fraction
 from functools import partial
+from typing import SupportsFloat
 
 import cv2
 import numpy as np
@@ -28,7 +28,9 @@ def check_frame_size(name: object, width_px: int, height_px: int) -> None:
 class PictureReader:
     """Turns one stream's decoded pictures into frames."""
 
-    def __init__(self, pixel_aspect: Fraction | None = None, top_field_first: bool = True) -> None:
+    def __init__(
+        self, pixel_aspect: SupportsFloat | None = None, top_field_first: bool = True
+    ) -> None:
         self._field_rows = (0, 1) if top_field_first else (1, 0)
         self._pixel_aspect = float(pixel_aspect or 1)
         self._layout: tuple[int, int, str] | None = None

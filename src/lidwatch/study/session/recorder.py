@@ -77,7 +77,9 @@ class Recorder:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with av.open(str(self._path.absolute()), "w", container_options=_MUXING) as container:
             stream = container.add_stream("libx264", 30, _ENCODING)
-            stream.height, stream.width = (side // 2 * 2 for side in frame.gray.shape)
+            stream.codec_context.height, stream.codec_context.width = (
+                side // 2 * 2 for side in frame.gray.shape
+            )
             stream.time_base = stream.codec_context.time_base = _TICK
             while frame:
                 picture = av.VideoFrame.from_ndarray(frame.bgr(), "bgr24")
