@@ -102,7 +102,8 @@ class Server:
 class RtspCamera(Server):
     """mediamtx, behind a password, fed a clip over and over at the clip's own pace."""
 
-    def __init__(self, folder: Path, clip: Path, program: str = "mediamtx") -> None:
+    def __init__(self, folder: Path, clip: Path, program: str = "mediamtx", **more: object) -> None:
+        """`more` are further settings of mediamtx."""
         port, config = free_port(), folder / "mediamtx.yml"
         rights = [{"action": "publish"}, {"action": "read"}]
         settings = {
@@ -112,7 +113,7 @@ class RtspCamera(Server):
             "paths": {"driver": {}},
         }
         config.write_text(
-            json.dumps(settings | dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False))
+            json.dumps(settings | more | dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False))
         )
         super().__init__([program, config], port)
         self.address, self._clip = f"rtsp://cab:{PASSWORD}@127.0.0.1:{port}/driver", clip

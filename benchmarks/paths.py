@@ -44,9 +44,9 @@ STUDIO = """
 import re, subprocess, sys, urllib.request
 command = [sys.executable, "-m", "lidwatch", "studio", sys.argv[1], "--no-browser"]
 with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as studio:
-    address = re.search(r"http://\\S+", studio.stdout.readline())[0]
+    root, token = re.search(r"http://\\S+", studio.stdout.readline())[0].split("?")
     for asked in ("pictures?second=", "prefit?time_s="):
-        urllib.request.urlopen(f"{address}api/{asked}{sys.argv[2]}").read()
+        urllib.request.urlopen(f"{root}api/{asked}{sys.argv[2]}&{token}").read()
     studio.kill()
 """
 Timed = tuple[str, float, str, Cost]

@@ -36,3 +36,8 @@ def write_table(path, **columns):
     lines = [",".join("" if np.isnan(cell) else f"{cell:.6f}" for cell in row) for row in rows]
     path.write_text("\n".join([",".join(columns), *lines]) + "\n")
     return path
+
+
+def is_private(path):
+    """Whether only its owner can open the file. Windows has no such bits."""
+    return os.name == "nt" or not path.stat().st_mode & 0o077

@@ -18,7 +18,14 @@ def test_flags_beat_the_file_which_beats_the_preset(tmp_path):
     assert settings.tracking.mask == tmp_path / "my.wfm"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_is_not_utf_8_is_refused_and_not_guessed_at(tmp_path):
+    for encoding in ("utf-16", "cp1252"):
+        (tmp_path / "cab.toml").write_text('[input]\neye_column = "Öffnung"', encoding=encoding)
+        with pytest.raises(LidwatchError, match="Save it as UTF-8"):
+            load_settings(tmp_path / "cab.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])
 def test_a_file_as_windows_saves_it_reads_the_same(encoding, tmp_path):
     path = tmp_path / "cab.toml"
     path.write_bytes(

@@ -1,20 +1,24 @@
-"""Serving a local page so that other sites, and other machines without the token, cannot use it."""
+"""Serving a local page that no other site, machine or user can use without its token."""
 
-import ipaddress
 import secrets
 import socket
 import threading
+import webbrowser
 from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 from urllib.parse import quote
 
 import uvicorn
+from platformdirs import user_state_path
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lidwatch.errors import LidwatchError
+from lidwatch.network import is_loopback
+from lidwatch.storage import read_text, write_atomically
 
 MAX_UPLOAD_BYTES = 16_000_000
 _MIN_TOKEN_LENGTH = 16
@@ -26,20 +30,43 @@ _HEADERS = [
 ]
 
 
-def is_loopback(host: str) -> bool:
-    """Whether `host` can only mean this machine."""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+class Site(NamedTuple):
+    """A page that is being served."""
+
+    root: str
+    token: str
+    ticket: str
+    """Good for one visit, in place of the token."""
+
+    @property
+    def address(self) -> str:
+        """What to open in a browser."""
+        return f"{self.root}?token={quote(self.token)}"
+
+    def open_in_browser(self) -> None:
+        """With the ticket, since other users of the machine can read a browser's arguments."""
+        webbrowser.open(f"{self.root}?token={self.ticket}")
+
+
+def _stored_token(page_name: str) -> str:
+    """This user's token for one kind of page. It is kept, so that a bookmark or a tab lasts."""
+    path = user_state_path("lidwatch") / f"{page_name}.token"
+    with suppress(LidwatchError):
+        if len(token := read_text(path, max_bytes=1000).strip()) >= _MIN_TOKEN_LENGTH:
+            return token
+    token = secrets.token_urlsafe(24)
+    with suppress(OSError):  # the token then lasts for this run only
+        write_atomically(path, token, private=True)
+    return token
 
 
 class Guard:
     """Refuses other hosts (DNS rebinding), other origins, a missing token and large uploads."""
 
-    def __init__(self, app: ASGIApp, port: int, token: str | None) -> None:
-        self._app, self._token = app, token
-        self._cookie = f"lidwatch_{port}"
+    def __init__(self, app: ASGIApp, site: Site, port: int, takes_any_host: bool) -> None:
+        self._app, self._token = app, quote(site.token)
+        self._takes_any_host = takes_any_host
+        self._cookie, self._tickets = f"lidwatch_{port}", [site.ticket]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Pass a request on, or refuse it."""
@@ -48,8 +75,8 @@ class Guard:
             await PlainTextResponse(refusal[1], refusal[0])(scope, receive, send)
             return
         headers = list(_HEADERS)
-        if self._token and "token" in request.query_params:
-            cookie = f"{self._cookie}={quote(self._token)}; HttpOnly; SameSite=Strict; Path=/"
+        if "token" in request.query_params:
+            cookie = f"{self._cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
             headers.append((b"set-cookie", cookie.encode()))
 
         async def send_with_headers(message: Message) -> None:
@@ -64,19 +91,12 @@ class Guard:
         headers = request.headers
         host = headers.get("host", "")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        if not self._token and not is_loopback(name):
+        if not (self._takes_any_host or is_loopback(name)):
             return 403, "This page answers only at localhost."
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return 403, "Other sites may not use this page."
-        if self._token:
-            offered = (
-                quote(request.query_params.get("token", "")),
-                quote(headers.get("authorization", "").removeprefix("Bearer ")),
-                request.cookies.get(self._cookie, ""),
-            )
-            wanted = quote(self._token).encode()
-            if not any(secrets.compare_digest(token.encode(), wanted) for token in offered):
-                return 401, "Add ?token=… to the address."
+        if not self._has_token(request):
+            return 401, "Open the address that lidwatch printed, with its ?token=… part."
         if (
             "transfer-encoding" in headers
             or int(headers.get("content-length", 0)) > MAX_UPLOAD_BYTES
@@ -87,12 +107,27 @@ class Guard:
             )
         return None
 
+    def _has_token(self, request: HTTPConnection) -> bool:
+        in_address = quote(request.query_params.get("token", ""))
+        if any(secrets.compare_digest(in_address, ticket) for ticket in self._tickets):
+            self._tickets.clear()
+            return True
+        offered = (
+            in_address,
+            quote(request.headers.get("authorization", "").removeprefix("Bearer ")),
+            request.cookies.get(self._cookie, ""),
+        )
+        return any(secrets.compare_digest(each.encode(), self._token.encode()) for each in offered)
+
 
 @contextmanager
 def serving(
-    app: ASGIApp, port: int = 0, host: str = "127.0.0.1", token: str | None = None
-) -> Iterator[str]:
-    """Serve `app` on a thread and yield its address. Port 0 takes any that is free."""
+    app: ASGIApp, page_name: str, port: int = 0, host: str = "127.0.0.1", token: str | None = None
+) -> Iterator[Site]:
+    """Serve `app` on a thread. Port 0 takes any that is free.
+
+    Without a `token` of the user's choice, it has the one that is kept for `page_name`.
+    """
     if not is_loopback(host) and len(token or "") < _MIN_TOKEN_LENGTH:
         raise LidwatchError(
             f"Other machines could reach {host}, so a token of {_MIN_TOKEN_LENGTH} characters or "
@@ -108,8 +143,11 @@ def serving(
     port = listener.getsockname()[1]
     # Without this, each small answer waits 40 ms for the browser's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    root = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    site = Site(root, token or _stored_token(page_name), secrets.token_urlsafe(24))
     config = uvicorn.Config(
-        Guard(app, port, token),
+        Guard(app, site, port, takes_any_host=bool(token)),
+        log_config=None,  # or it would close every other handler in the process
         log_level="error",
         lifespan="off",
         ws="none",
@@ -119,7 +157,7 @@ def serving(
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True, name="web server")
     thread.start()
     try:
-        yield f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+        yield site
     finally:
         server.should_exit = True
         thread.join(timeout=3)

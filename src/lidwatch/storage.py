@@ -1,36 +1,76 @@
 """Reading users' text files, and writing so that a crash leaves the old file or the new one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
 
+# Excel's "CSV UTF-8", its "Unicode text", and its plain "CSV" in western Europe and the Americas.
+# With more to choose from, short files are misread.
+_TABLE_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+_OWNER_ONLY = 0o600
+
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """A text file in whatever encoding it was saved."""
-    from charset_normalizer import from_path
+    """A secret, a settings file or a file that lidwatch stored: UTF-8, and never guessed at."""
+    try:
+        return _read_bytes(path, max_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise LidwatchError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
 
+
+def read_table_text(path: Path, max_bytes: int) -> str:
+    """A table or a list from a spreadsheet or another program."""
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(_read_bytes(path, max_bytes), cp_isolation=_TABLE_ENCODINGS).best()
+    if text is None:
+        raise LidwatchError(
+            f"{path}: it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text."
+        )
+    return str(text)
+
+
+def _read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         if path.stat().st_size > max_bytes:
             raise LidwatchError(
                 f"{path}: it is past the limit of {max_bytes / 1e6:g} MB. Split it."
             )
-        text = from_path(path).best()
+        return path.read_bytes()
     except OSError as error:
         raise LidwatchError(f"{path}: {error.strerror}. Check the path.") from error
-    if text is None:
-        raise LidwatchError(f"{path}: it is not a text file. Save it as UTF-8 text.")
-    return str(text)
+
+
+def create_private(path: Path) -> None:
+    """Make an empty file that only its owner can open, for a face or a secret to be written to."""
+    path.unlink(missing_ok=True)
+    path.touch(_OWNER_ONLY, exist_ok=False)
+
+
+def check_not_in_use(paths: Iterable[Path]) -> None:
+    """Refuse to begin on files if one of them cannot be replaced, as when Excel has it open."""
+    for path in paths:
+        try:
+            path.replace(path)  # changes nothing, and fails on Windows as replacing it would
+        except FileNotFoundError:
+            pass
+        except PermissionError as error:
+            raise LidwatchError(
+                f"{path}: another program has it open, so nothing was replaced. Close it there."
+            ) from error
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     """Yield a scratch path with the same suffix; it becomes `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
+        if private:
+            create_private(scratch)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -39,9 +79,9 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes, private: bool = False) -> None:
     """Replace `path` with `content`; text is stored as UTF-8."""
-    with replacing(path) as scratch:
+    with replacing(path, private) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 

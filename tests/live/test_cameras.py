@@ -12,14 +12,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.live_rig import PASSWORD, MonitorProcess, RtspCamera, wait_for, write_camera_clip
+from benchmarks.live_rig import (
+    PASSWORD,
+    MonitorProcess,
+    RtspCamera,
+    free_port,
+    wait_for,
+    write_camera_clip,
+)
 from lidwatch import LidwatchError, Result, Settings, demo
 from lidwatch.live.monitor import Monitor
-from lidwatch.live.sources import Feed, open_source
+from lidwatch.live.sources import CameraSource, open_source
+from lidwatch.sources.camera import Camera, CameraAwayError, CameraFeed, CameraSettings, feed
+from lidwatch.sources.camera.connection import LoginRefusedError
+from lidwatch.sources.camera.devices import Device, device_address
+from lidwatch.sources.camera.live_clock import MAX_LAG_S, LiveClock
 from lidwatch.sources.video import Frame
-from lidwatch.sources.video.camera import Camera
-from lidwatch.sources.video.devices import Device, device_address
-from lidwatch.sources.video.live_clock import MAX_LAG_S, LiveClock
+from tests.live.tls import issue
 from tests.support import program
 
 
@@ -37,7 +46,7 @@ def camera(tmp_path, camera_clip):
 
 
 @contextmanager
-def http_camera(content_type, chunks, length=None):
+def http_camera(content_type, chunks, length=None, identity=None):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -56,8 +65,10 @@ def http_camera(content_type, chunks, length=None):
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if identity:
+            identity.secure(server)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/video.m3u8?password={PASSWORD}"
+        yield f"http{'s' * bool(identity)}://127.0.0.1:{server.server_port}/video.m3u8?password={PASSWORD}"
         server.shutdown()
 
 
@@ -123,7 +134,7 @@ def test_mjpeg_over_http_is_measured_and_a_frozen_picture_is_a_fault(face, probl
         return mjpeg(itertools.chain(face[:10], itertools.repeat(face[10])))
 
     with http_camera("multipart/x-mixed-replace; boundary=x", pictures) as address:
-        alert = first_alert(open_source(address, problems), problems, fault_s=0.7)
+        alert = first_alert(open_source(address), problems, fault_s=0.7)
     assert alert.kind == "fault"
     assert alert.reason.endswith("frozen")
 
@@ -173,19 +184,98 @@ class ScriptedCamera:
 
 
 def test_the_watchdog_needs_nothing_of_a_hung_reader(face, problems):
-    alert = first_alert(Feed(ScriptedCamera(face[:3]), problems, False), problems, fault_s=0.5)
+    alert = first_alert(CameraSource(ScriptedCamera(face[:3]), print), problems, fault_s=0.5)
     assert (alert.kind, alert.reason[-9:]) == ("fault", "no_frames")
 
 
-def test_a_slow_consumer_gets_the_newest_frame(face, problems):
+def test_a_reader_that_hangs_in_the_driver_is_left_for_a_new_one(face, monkeypatch):
+    monkeypatch.setattr(feed, "HUNG_S", 0.3)
+    troubles = []
+    source = CameraFeed(ScriptedCamera(face[:1]), troubles.append)
+    with closing(source.arrivals(lambda: False)) as arrivals:
+        frames = (frame for _, frame, _ in arrivals if frame)
+        assert next(frames).time_s + 0.3 < next(frames).time_s
+    assert troubles[0] is None
+    assert "driver hangs" in str(troubles[1])
+
+
+@pytest.mark.parametrize(
+    ("error", "is_retried_soon"), [(CameraAwayError, True), (LoginRefusedError, False)]
+)
+def test_a_refused_password_is_not_tried_until_the_camera_locks(error, is_retried_soon):
+    class Refusing(ScriptedCamera):
+        def frames(self):
+            raise error("no")
+
+    troubles = []
+    source = CameraFeed(Refusing([]), troubles.append, waits_out=(Exception,))
+    end_s = time.monotonic() + 2
+    list(source.arrivals(lambda: bool(troubles) and time.monotonic() > end_s))
+    assert (len(troubles) > 1) == is_retried_soon
+
+
+@pytest.fixture(params=["https", "rtsps"])
+def secure_camera(request, face, camera_clip, tmp_path):
+    """Gives a running camera's address and its authority, for a certificate with some name."""
+
+    @contextmanager
+    def run(name):
+        identity = issue(tmp_path / "tls", name)
+        if request.param == "https":
+            kind = "multipart/x-mixed-replace; boundary=x"
+            with http_camera(kind, lambda: mjpeg(face), identity=identity) as address:
+                yield address, identity.authority
+            return
+        port = free_port()
+        tls = {
+            "rtspEncryption": "optional",
+            "rtspsAddress": f"127.0.0.1:{port}",
+            "rtspServerKey": str(identity.key),
+            "rtspServerCert": str(identity.certificate),
+        }
+        with RtspCamera(tmp_path, camera_clip, program("mediamtx"), **tls):
+            yield f"rtsps://cab:{PASSWORD}@127.0.0.1:{port}/driver", identity.authority
+
+    return run
+
+
+def first_picture(address, *options, ca_file=None):
+    with closing(Camera(address, CameraSettings(options, ca_file)).frames()) as frames:
+        return next(frames).gray
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_cameras_certificate_is_checked_against_the_authority(secure_camera, tmp_path):
+    with secure_camera("IP:127.0.0.1") as (address, authority):
+        for wrong in (None, issue(tmp_path / "other").authority):
+            with pytest.raises(LidwatchError, match=r"not trusted.*--ca-file") as caught:
+                first_picture(address, ca_file=wrong)
+            assert PASSWORD not in str(caught.value)
+        assert first_picture(address, ca_file=authority).shape == (288, 360)
+        assert first_picture(address, "tls_verify=0").shape == (288, 360)
+
+
+def test_a_cameras_certificate_must_have_its_name(secure_camera):
+    with secure_camera("DNS:cab.example") as (address, authority):
+        with pytest.raises(LidwatchError, match="mismatch"):
+            first_picture(address, ca_file=authority)
+        assert first_picture(address, "verifyhost=cab.example", ca_file=authority).any()
+
+
+def test_a_misspelt_option_of_a_network_camera_is_refused():
+    with pytest.raises(LidwatchError, match="Did you mean rtsp_transport"):
+        Camera("rtsp://127.0.0.1/a", CameraSettings(["rtsp_transprot=udp"]))
+
+
+def test_a_slow_consumer_gets_the_newest_frame(face):
     camera = ScriptedCamera(face[:100])
-    feed = Feed(camera, problems, False)
-    with closing(feed.arrivals(lambda: False)) as arrivals:
+    source = CameraFeed(camera, print)
+    with closing(source.arrivals(lambda: False)) as arrivals:
         next(arrivals)
         camera.has_sent.wait(60)
         time.sleep(0.2)
         assert next(arrivals).frame.gray is face[99]
-    assert feed.dropped_frames == 98
+    assert source.dropped_frames == 98
 
 
 @given(st.lists(st.floats(0, MAX_LAG_S), min_size=2, max_size=50))
@@ -232,7 +322,7 @@ def test_cameras_are_found_by_number_or_name(driver, names, wanted, address):
         ("rtsp://cab:hush", "host:port"),
     ],
 )
-def test_a_mistyped_source_is_explained_without_its_password(problems, source, cause):
+def test_a_mistyped_source_is_explained_without_its_password(source, cause):
     with pytest.raises(LidwatchError, match=cause) as caught:
-        open_source(source, problems)
+        next(open_source(source).arrivals(lambda: False))
     assert "hush" not in str(caught.value)

@@ -45,10 +45,10 @@ def test_a_good_camera_passes_and_its_view_can_be_saved(sleep_clip, tmp_path):
         (with_passenger, 30, "seat", "--seat left"),
     ],
 )
-def test_each_fault_gets_its_advice(face, tmp_path, problems, spoil, fps, topic, advice):
+def test_each_fault_gets_its_advice(face, tmp_path, spoil, fps, topic, advice):
     write_clip(tmp_path / "view.mp4", map(spoil, face[120:150]), fps)
-    source = open_source(str(tmp_path / "view.mp4"), problems, pace=0)
-    findings = check_source(source, problems, TrackingSettings(), seconds=6)
+    source = open_source(str(tmp_path / "view.mp4"), pace=0)
+    findings = check_source(source, TrackingSettings(), seconds=6)
     assert advice in {finding.topic: finding.advice for finding in findings}[topic]
 
 

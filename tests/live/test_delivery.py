@@ -1,10 +1,12 @@
 import http.server
 import json
 import signal
+import socket
 import sqlite3
 import subprocess
 import threading
-from contextlib import closing, contextmanager
+import time
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from hypothesis import given
@@ -13,11 +15,23 @@ from hypothesis import strategies as st
 from benchmarks.live_kills import run_kills
 from benchmarks.live_rig import PASSWORD, Broker, MonitorProcess, Subscriber, wait_for
 from lidwatch import LidwatchError
+from lidwatch.live import delivery as delivery_module
 from lidwatch.live.delivery import Delivery
 from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.outbox import Outbox
+from lidwatch.live.settings import LiveSettings
 from lidwatch.live.webhook import WebhookDestination
+from lidwatch.network import tls_context
+from tests.live.tls import issue
 from tests.support import program
+
+
+def mqtt(address, **options):
+    return MqttDestination(address, LiveSettings(device="cab", **options))
+
+
+def webhook(address, **options):
+    return WebhookDestination(address, LiveSettings(**options))
 
 
 def drain(outbox):
@@ -30,14 +44,14 @@ def drain(outbox):
 
 @contextmanager
 def delivering(path, destination, problems):
-    with closing(Outbox(path / "outbox.sqlite")) as outbox:
+    with closing(Outbox(path / "outbox.sqlite", [destination.key])) as outbox:
         outbox.save()
         with closing(Delivery(outbox, [destination], problems)) as delivery:
             yield delivery
 
 
 @contextmanager
-def web_server(answer):
+def web_server(answer, identity=None, retry_after=None):
     """Yields its address and the requests that it has had. `answer` gives each one's status."""
     requests = []
 
@@ -46,53 +60,58 @@ def web_server(answer):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             self.send_response(status := answer(body))
             self.send_header("Location", "/elsewhere")
-            self.end_headers()
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             requests.append((self.path, self.headers, body, status))
+            self.end_headers()
 
         def log_message(self, *_):
             pass
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if identity:
+            identity.secure(server)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", requests
+        yield f"http{'s' * bool(identity)}://127.0.0.1:{server.server_port}", requests
         server.shutdown()
 
 
 @given(st.lists(st.sampled_from(["alert", "window", "deliver", "restart"]), max_size=14))
 def test_outbox_is_bounded_lasting_and_puts_alerts_first(tmp_path_factory, steps):
-    path = tmp_path_factory.mktemp("outbox") / "outbox.sqlite"
-    outbox, alerts, windows = Outbox(path, capacity=4), [], []
+    path, late = tmp_path_factory.mktemp("outbox") / "outbox.sqlite", []
+    outbox, alerts, windows = Outbox(path, ["fleet"], capacity=4), [], []
     for number, step in enumerate(steps):
         if step == "restart":
             outbox.save()
             outbox.close()
-            outbox = Outbox(path, capacity=4)
+            outbox = Outbox(path, ["fleet"], capacity=4)
             outbox.save()
+            late, alerts = late + alerts, []
         elif step != "deliver":
             outbox.add("fleet", [{"type": step, "id": str(number)}])
             (alerts if step == "alert" else windows).append(str(number))
-            if len(alerts + windows) > 4:
-                (windows or alerts).pop(0)
-        elif alerts or windows:
+            if len(alerts + late + windows) > 4:
+                (windows or late or alerts).pop(0)
+        elif alerts or late or windows:
             message = outbox.first("fleet")
-            assert message["id"] == (alerts or windows).pop(0)
+            assert message["id"] == (alerts or late or windows).pop(0)
             outbox.remove("fleet", message)
-    assert drain(outbox) == alerts + windows
+    assert drain(outbox) == alerts + late + windows
     outbox.close()
 
 
 def test_outbox_saves_later_what_it_could_not_save(tmp_path):
     (tmp_path / "disk").write_text("in the way")
     path = tmp_path / "disk" / "outbox.sqlite"
-    with closing(Outbox(path)) as outbox:
+    with closing(Outbox(path, ["fleet"])) as outbox:
         outbox.add("fleet", [{"type": "alert", "id": "a"}])
         with pytest.raises(FileExistsError):
             outbox.save()
         (tmp_path / "disk").unlink()
         outbox.save()
         with pytest.raises(LidwatchError, match="another monitor"):
-            Outbox(path).save()
-    with closing(Outbox(path)) as outbox:
+            Outbox(path, ["fleet"]).save()
+    with closing(Outbox(path, ["fleet"])) as outbox:
         outbox.save()
         assert drain(outbox) == ["a"]
 
@@ -103,13 +122,16 @@ def test_outbox_leaves_other_files_alone(tmp_path):
     (tmp_path / "notes.txt").write_text("not a database " * 20)
     for path in list(tmp_path.iterdir()):
         before = path.read_bytes()
-        with closing(Outbox(path)) as outbox, pytest.raises(LidwatchError, match="--outbox"):
+        with (
+            closing(Outbox(path, ["fleet"])) as outbox,
+            pytest.raises(LidwatchError, match="--outbox"),
+        ):
             outbox.save()
         assert path.read_bytes() == before
 
 
 def test_alerts_wait_for_the_broker_and_keep_their_ids(tmp_path, broker, tick, problems):
-    destination = MqttDestination(f"{broker.address}/acme/trucks", "cab", None)
+    destination = mqtt(f"{broker.address}/acme/trucks")
     with Subscriber(broker.port) as fleet, delivering(tmp_path, destination, problems) as delivery:
         delivery.take(first := tick("microsleep"))
         wait_for(lambda: fleet.messages(kind="microsleep"))
@@ -146,17 +168,14 @@ def test_every_recorded_alert_arrives_through_kills_and_outages(tmp_path, naps_c
 
 
 def test_mqtt_over_tls_checks_the_certificate_and_logs_in(tmp_path, tick, monkeypatch):
-    certificate, key, users = (tmp_path / name for name in ("cert.pem", "key.pem", "users"))
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=fleet"
-    names = ("-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key)
-    subprocess.run([program("openssl"), *request.split(), *names], check=True, capture_output=True)
+    (authority, certificate, key), users = issue(tmp_path / "tls"), tmp_path / "users"
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", users, "cab", PASSWORD], check=True)
     lines = (f"certfile {certificate}", f"keyfile {key}", f"password_file {users}")
     (tmp_path / "password").write_text(f"{PASSWORD}\r\n")
     alert = tick("sleep").messages[0]
 
     def log_in(client):
-        client.tls_set(str(certificate))
+        client.tls_set_context(tls_context(authority))
         client.username_pw_set("cab", PASSWORD)
 
     with (
@@ -166,12 +185,12 @@ def test_mqtt_over_tls_checks_the_certificate_and_logs_in(tmp_path, tick, monkey
         address = f"mqtts://127.0.0.1:{broker.port}"
         monkeypatch.setenv("LIDWATCH_MQTT_USER", "cab")
         monkeypatch.setenv("LIDWATCH_MQTT_PASSWORD", "wrong")
-        with pytest.raises(OSError, match="certificate verify failed"):
-            MqttDestination(address, "cab", None).send(alert)
-        with pytest.raises(OSError, match="Not authorized"):
-            MqttDestination(address, "cab", certificate).send(alert)
+        with pytest.raises(OSError, match=r"not trusted.*--ca-file"):
+            mqtt(address).send(alert)
+        with pytest.raises(OSError, match=r"refused the connection.*Not authorized"):
+            mqtt(address, ca_file=authority).send(alert)
         monkeypatch.setenv("LIDWATCH_MQTT_PASSWORD_FILE", str(tmp_path / "password"))
-        destination = MqttDestination(address, "cab", certificate)
+        destination = mqtt(address, ca_file=authority)
         destination.send(alert)
         destination.close(None)
         assert wait_for(lambda: fleet.messages(type="alert")) == [alert]
@@ -183,7 +202,7 @@ def test_webhook_retries_under_one_key_and_follows_no_redirect(
     monkeypatch.setenv("LIDWATCH_WEBHOOK_TOKEN", PASSWORD)
     answers = iter([503, 307, 204])
     with web_server(lambda _: next(answers)) as (address, requests):
-        destination = WebhookDestination(f"{address}/in/läb?key={PASSWORD}", None)
+        destination = webhook(f"{address}/in/läb?key={PASSWORD}")
         with delivering(tmp_path, destination, problems) as delivery:
             delivery.take(sent := tick("sleep"))
             assert PASSWORD not in wait_for(problems.current)["webhook"]
@@ -195,13 +214,166 @@ def test_webhook_retries_under_one_key_and_follows_no_redirect(
         assert headers["Authorization"] == f"Bearer {PASSWORD}"
 
 
-def test_a_refused_alert_is_kept_and_lets_the_next_pass(tmp_path, tick, problems):
+def kinds(requests):
+    return [body["kind"] for _, _, body, _ in requests]
+
+
+@pytest.mark.parametrize("status", [400, 415, 422])
+def test_refused_alerts_are_set_aside_and_counted(tmp_path, tick, problems, status):
+    with web_server(lambda body: status if body["kind"] == "fault" else 200) as (address, requests):
+        with delivering(tmp_path, webhook(address), problems) as delivery:
+            delivery.take(tick(*["fault"] * 20))
+            wait_for(lambda: "Set aside: 20" in problems.current().get("webhook", ""))
+            for count in (21, 22):
+                delivery.take(last := tick("sleep"))
+                wait_for(lambda count=count: len(requests) >= count)
+        assert kinds(requests) == ["fault"] * 20 + ["sleep"] * 2
+        assert last.messages[-1]["refused"] == 20
+        assert f"answered {status}" in problems.current()["webhook"]
+        with delivering(tmp_path, webhook(address), problems):
+            wait_for(lambda: len(requests) == 42)  # nothing is lost: the next run offers them
+
+
+def test_a_refused_alert_arrives_once_the_server_is_mended(tmp_path, tick, problems, monkeypatch):
+    monkeypatch.setattr(delivery_module, "SET_ASIDE_S", 0.1)
+    answers = iter([400, 200])
     with (
-        web_server(lambda body: 422 if body["kind"] == "fault" else 200) as (address, requests),
-        delivering(tmp_path, WebhookDestination(address, None), problems) as delivery,
+        web_server(lambda _: next(answers)) as (address, requests),
+        delivering(tmp_path, webhook(address), problems) as delivery,
+    ):
+        delivery.take(tick("sleep"))
+        wait_for(lambda: len(requests) == 2 and not problems.current())
+
+
+def test_an_alert_that_crashes_the_server_holds_up_no_other(tmp_path, tick, problems):
+    with (
+        web_server(lambda body: 500 if body["kind"] == "fault" else 200) as (address, requests),
+        delivering(tmp_path, webhook(address), problems) as delivery,
     ):
         delivery.take(tick("fault", "sleep"))
-        wait_for(lambda: any(status == 200 for *_, status in requests))
-    with closing(Outbox(tmp_path / "outbox.sqlite")) as outbox:
-        outbox.save()
-        assert (outbox.count("webhook"), outbox.first("webhook")["kind"]) == (1, "fault")
+        assert wait_for(lambda: "sleep" in kinds(requests))
+
+
+def test_retry_after_is_obeyed_and_then_new_alerts_go_first(tmp_path, tick, problems):
+    times_s = []
+
+    def answer(_):
+        times_s.append(time.monotonic())
+        return 429 if len(times_s) == 1 else 200
+
+    with (
+        web_server(answer, retry_after="2") as (address, requests),
+        delivering(tmp_path, webhook(address), problems) as delivery,
+    ):
+        delivery.take(tick("fault", "drowsy"))
+        wait_for(problems.current)
+        delivery.take(tick("sleep"))
+        wait_for(lambda: len(requests) == 4)
+    assert times_s[1] - times_s[0] >= 2
+    assert kinds(requests) == ["fault", "sleep", "drowsy", "fault"]
+
+
+def test_alerts_go_only_to_the_address_that_they_were_queued_for(tmp_path, tick, problems, caplog):
+    is_up = threading.Event()
+    with web_server(lambda _: 200 if is_up.is_set() else 503) as (address, requests):
+        with delivering(tmp_path, webhook(f"{address}/a?key={PASSWORD}"), problems) as delivery:
+            delivery.take(tick("sleep"))
+        assert PASSWORD.encode() not in (tmp_path / "outbox.sqlite").read_bytes()
+        is_up.set()
+        requests.clear()
+        with delivering(tmp_path, webhook(f"{address}/b"), problems) as delivery:
+            delivery.take(tick("drowsy"))
+            wait_for(lambda: requests)
+        assert "1 messages in it wait for another address" in caplog.text
+        with delivering(tmp_path, webhook(f"{address}/a?key={PASSWORD}"), problems):
+            wait_for(lambda: len(requests) >= 2)
+    assert [(path[:2], body["kind"]) for path, _, body, _ in requests] == [
+        ("/b", "drowsy"),
+        ("/a", "sleep"),
+    ]
+
+
+def test_turning_tls_on_or_changing_the_login_keeps_the_queue():
+    assert webhook("http://localhost/a").key == webhook("https://u:p@localhost:443/a").key
+    assert mqtt("mqtt://localhost/a").key == mqtt("mqtts://u:p@localhost/a").key
+    assert mqtt("mqtt://localhost/a").key != mqtt("mqtt://localhost:1884/a").key
+
+
+def test_webhook_over_tls_checks_the_certificate_and_logs_in(tmp_path, tick):
+    identity, alert = issue(tmp_path / "tls"), tick("sleep").messages[0]
+    with web_server(lambda _: 200, identity) as (address, requests):
+        with pytest.raises(OSError, match=r"not trusted.*--ca-file"):
+            webhook(address).send(alert)
+        with pytest.raises(OSError, match="mismatch"):
+            webhook(address.replace("127.0.0.1", "localhost"), ca_file=identity.authority).send(
+                alert
+            )
+        assert not requests
+        webhook(address.replace("//", "//cab:p%C3%A4ss@"), ca_file=identity.authority).send(alert)
+    ((_, headers, body, _),) = requests
+    assert (body, headers["Authorization"]) == (alert, "Basic Y2FiOnDDpHNz")
+
+
+@contextmanager
+def radio_link(port):
+    """A relay to `port`, and a function that drops its links so that only the client notices."""
+    listener, near_ends, far_ends = socket.create_server(("127.0.0.1", 0)), [], []
+
+    def pass_on(source, target):
+        with suppress(OSError):
+            while content := source.recv(4096):
+                target.sendall(content)
+
+    def accept():
+        with suppress(OSError):
+            while True:
+                near_ends.append(near := listener.accept()[0])
+                far_ends.append(far := socket.create_connection(("127.0.0.1", port)))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=pass_on, args=ends, daemon=True).start()
+
+    def close_far_ends():
+        for far in far_ends:
+            with suppress(OSError):
+                far.shutdown(socket.SHUT_RDWR)
+
+    threading.Thread(target=accept, daemon=True).start()
+    try:
+        yield (
+            f"mqtt://127.0.0.1:{listener.getsockname()[1]}",
+            lambda: near_ends[-1].shutdown(socket.SHUT_RDWR),
+            close_far_ends,
+        )
+    finally:
+        for each in (listener, *near_ends, *far_ends):
+            each.close()
+
+
+@pytest.mark.parametrize("has_reconnected", [True, False])
+def test_the_will_of_a_dropped_link_cannot_follow_a_clean_stop(
+    tmp_path, broker, tick, problems, has_reconnected
+):
+    with Subscriber(broker.port) as fleet, radio_link(broker.port) as (address, drop, expire):
+        with delivering(tmp_path, mqtt(address), problems) as delivery:
+            delivery.take(tick())
+            wait_for(lambda: fleet.messages(state="watching"))
+            drop()
+            if has_reconnected:
+                wait_for(lambda: len(fleet.messages(state="watching")) >= 2)
+            delivery.take(tick(state="stopped"))
+        wait_for(lambda: fleet.messages(state="stopped"))
+        expire()  # as the broker's keep-alive would, 30 s later
+        time.sleep(0.5)
+        with Subscriber(broker.port) as later:
+            assert wait_for(later.messages)[-1]["state"] == "stopped"
+
+
+def test_a_broker_that_needs_a_client_id_gets_one(tmp_path, tick, monkeypatch):
+    rules = ("allow_anonymous true", "allow_zero_length_clientid false", "clientid_prefixes cab-")
+    with Broker(tmp_path, *rules, program=program("mosquitto")) as broker:
+        with pytest.raises(OSError, match=r"refused the connection \(Not authorized"):
+            mqtt(broker.address).tend(None)
+        monkeypatch.setenv("LIDWATCH_MQTT_CLIENT_ID", "cab-17")
+        destination = mqtt(broker.address)
+        destination.send(tick("sleep").messages[0])
+        destination.close(None)

@@ -148,7 +148,7 @@ def test_alarms_and_delivery_go_on_when_nothing_can_be_written(sleep_clip, tmp_p
 
     options = ("--out", tmp_path / "out", "--mqtt", broker.address, "--clips", "--jsonl", *QUICK)
     with Subscriber(broker.port) as fleet:
-        run = run_lidwatch("monitor", sleep_clip, *options, preexec_fn=forbid_writing)
+        run = run_lidwatch("monitor", sleep_clip, *options, "--mute", preexec_fn=forbid_writing)
         assert run.returncode == 0, run.stderr
         wait_for(lambda: fleet.messages(kind="sleep"))
     assert kinds(run.stdout, "alert") == ["microsleep", "sleep"]

@@ -18,6 +18,7 @@ import pytest
 from benchmarks.live_rig import MonitorProcess, wait_for
 from lidwatch import Settings
 from lidwatch.analysis.alerts import AlertKind, Vehicle
+from lidwatch.live import sound as sound_module
 from lidwatch.live.hook import Hook
 from lidwatch.live.running import run_monitor
 from lidwatch.live.settings import LiveSettings
@@ -26,6 +27,7 @@ from lidwatch.live.systemd import SystemdNotifier
 from lidwatch.live.tones import tone_wav
 from lidwatch.live.vehicle import VehicleFile
 from lidwatch.live.workers import Worker
+from tests.support import run_lidwatch
 
 TONES = {tone_wav(tone): tone for tone in (*get_args(AlertKind), "start")}
 
@@ -79,6 +81,51 @@ def test_a_box_without_sound_says_so(tmp_path, monkeypatch, problems):
     monkeypatch.setenv("PATH", str(tmp_path))
     with closing(Sound(problems)):
         assert "no alarm can be heard" in wait_for(problems.current)["sound"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the players are Linux's")
+def test_a_player_that_is_slow_to_read_gets_the_whole_tone(tmp_path, monkeypatch, problems):
+    tone = bytes(300_000)  # more than a pipe holds, so that the first write cannot send it all
+    monkeypatch.setattr(sound_module, "tone_wav", lambda _: tone)
+    script(tmp_path / "paplay", f"sleep 0.1; cat > {tmp_path}/played")
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    Sound(problems, is_required=True).close()
+    assert (tmp_path / "played").read_bytes() == tone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the players are Linux's")
+@pytest.mark.parametrize(
+    ("options", "status"), [((), 1), (("--unattended",), 0), (("--hook", "/bin/true"), 0)]
+)
+def test_a_monitor_that_nobody_could_hear_does_not_start(sleep_clip, tmp_path, options, status):
+    quick, no_players = ("--pace", 0, "--no-dashboard"), os.environ | {"PATH": str(tmp_path)}
+    run = run_lidwatch("monitor", sleep_clip, *quick, *options, env=no_players)
+    assert (run.returncode, "SLEEP" in run.stdout) == (status, not status)
+    assert run.stderr.count("no alarm can be heard") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it sets a pipe's size")
+def test_a_hook_that_prints_acts_though_nobody_reads_the_log(naps_clip, tmp_path):
+    log = tmp_path / "log"
+    hook = script(tmp_path / "buzzer", f"seq 3000; seq 3000 >&2; echo $1 >> {log}")
+    options = ("--mute", "--no-dashboard", "--pace", "10", "--hook", hook)
+    command = [sys.executable, "-m", "lidwatch", "monitor", naps_clip, *options]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "pipesize": 4096}
+    with subprocess.Popen(command, **pipes) as monitor:
+        try:
+            wait_for(lambda: lines_of(log).count("microsleep") >= 3)
+            assert b"lidwatch: hook says: 1\n" in monitor.stderr.read(1000)
+        finally:
+            monitor.kill()
+
+
+@pytest.mark.parametrize(("options", "status"), [((), 1), (("--unattended",), 0)])
+def test_lsl_without_its_library_is_one_line(sleep_clip, options, status):
+    broken = os.environ | {"PYLSL_LIB": __file__}
+    quick = ("--pace", 0, "--no-dashboard", "--mute")
+    run = run_lidwatch("monitor", sleep_clip, "--lsl", *quick, *options, env=broken)
+    assert (run.returncode, run.stderr.count("\n")) == (status, 1)
+    assert "cannot load liblsl" in run.stderr
 
 
 def test_hook_gets_plain_arguments_and_no_secret(tmp_path, monkeypatch, tick, problems):

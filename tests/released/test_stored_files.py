@@ -15,7 +15,10 @@ from lidwatch.analysis.measures.drowsiness import load_model as load_drowsiness_
 from lidwatch.evaluation.evaluate import evaluate
 from lidwatch.evaluation.labels import load_labels
 from lidwatch.live import finishing
+from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.outbox import Outbox
+from lidwatch.live.settings import LiveSettings
+from lidwatch.live.webhook import WebhookDestination
 from lidwatch.sources.video import VideoFile
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import read_manifest
@@ -167,8 +170,15 @@ def test_an_outbox_gives_every_message(stored):
     with closing(sqlite3.connect(stored / "outbox.sqlite")) as database:
         rows = database.execute("SELECT destination, body FROM message").fetchall()
     assert len(rows) == 3
-    with closing(Outbox(stored / "outbox.sqlite")) as outbox:
-        outbox.save()
-        for destination, body in rows:
-            assert outbox.first(destination) == json.loads(body)
-            outbox.remove(destination, json.loads(body))
+    live = LiveSettings(device="cab")
+    keys = {
+        "mqtt": MqttDestination("mqtt://127.0.0.1:20991", live).key,
+        "webhook": WebhookDestination("http://127.0.0.1:20992/alerts", live).key,
+    }
+    for part, key in keys.items():  # a run with only one of them must not cost the other's
+        with closing(Outbox(stored / "outbox.sqlite", [key])) as outbox:
+            outbox.save()
+            for message in (json.loads(body) for owner, body in rows if owner == part):
+                assert outbox.first(key) == message
+                outbox.remove(key, message)
+            outbox.save()

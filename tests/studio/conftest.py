@@ -17,6 +17,6 @@ def open_studio(tmp_path):
             session = stack.enter_context(
                 open_session(video, settings or Settings(), tmp_path / "work")
             )
-            return session, stack.enter_context(serving(make_app(session)))
+            return session, stack.enter_context(serving(make_app(session), "studio")).address
 
         yield opened

@@ -16,6 +16,7 @@ from tests.studio.user import go_to, wait_until_stored
 
 
 def request(address, path, method="GET", body=None, **headers):
+    headers["authorization"] = f"Bearer {address.partition('token=')[2]}"
     with closing(HTTPConnection(urlsplit(address).netloc, timeout=60)) as connection:
         connection.request(method, path, body, {"content-type": "application/json"} | headers)
         answer = connection.getresponse()
@@ -74,12 +75,13 @@ def test_without_the_weights_the_work_is_done_by_hand(page, sleep_clip, tmp_path
 def test_only_its_own_page_and_video_are_served(open_studio, sleep_clip):
     session, address = open_studio(sleep_clip)
     frame = request(address, "/api/prefit?time_s=1")[1]
+    assert request(address.partition("?")[0], "/api/pictures?second=0")[0] == 401
     assert request(address, "/", host="other.example")[0] == 403
     assert request(address, "/api/pictures?second=0", origin="http://other.example")[0] == 403
     assert request(address, "/api/frame", "PUT", frame, origin="null")[0] == 403
     assert request(address, "/api/frame", "PUT", frame, **{"x-workspace": "another"})[0] == 503
     assert session.workspace.annotations.frames == []
-    assert request(address, "/api/frame", "PUT", frame, origin=address.rstrip("/"))[0] == 200
+    assert request(address, "/api/frame", "PUT", frame, origin=address.partition("/?")[0])[0] == 200
     for path in (
         "/scripts/../app.py",
         "/scripts/..%2Fapp.py",

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources.camera import Camera
 from lidwatch.sources.video import VideoFile
 from lidwatch.study.logs import read_log
 from lidwatch.study.outcomes import outcomes_of
@@ -59,8 +60,11 @@ def hurried(tasks, trials, **changes):
 def session(folder, *plan, warnings=None, **options):
     warn = pytest.fail if warnings is None else warnings.append
     participant = Participant("p1", "night")
-    with running_session(folder, participant, list(plan), 1, warn=warn, **options) as running:
-        yield running
+    with running_session(folder, participant, list(plan), 1, warn=warn, **options) as (
+        site,
+        journal,
+    ):
+        yield site.address, journal
 
 
 def play(page, address, delays_ms):
@@ -196,7 +200,7 @@ def lamp_camera():
 
 def test_the_camera_is_recorded_on_the_tasks_clock(lamp_camera, page, tmp_path):
     camera, is_lit = lamp_camera
-    with session(tmp_path, *make_plan("kss,kss", 1), camera=camera) as (address, _):
+    with session(tmp_path, *make_plan("kss,kss", 1), camera=Camera(camera)) as (address, _):
         page.goto(address)
         page.get_by_text("Rather alert").click()
         is_lit.set()
@@ -214,7 +218,7 @@ def test_no_session_starts_without_its_camera(tmp_path):
         camera = f"http://127.0.0.1:{server.server_port}/"
         with (
             pytest.raises(LidwatchError, match="Check the camera"),
-            session(tmp_path, *make_plan("kss", 1), camera=camera),
+            session(tmp_path, *make_plan("kss", 1), camera=Camera(camera)),
         ):
             pass
         server.shutdown()

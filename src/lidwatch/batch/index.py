@@ -16,7 +16,7 @@ from lidwatch.results import Result
 from lidwatch.results.account import clock, counted, give_account
 from lidwatch.results.folder import REPORT, results_in
 from lidwatch.results.naming import storable
-from lidwatch.storage import spreadsheet_text, write_atomically
+from lidwatch.storage import check_not_in_use, spreadsheet_text, write_atomically
 
 TABLE, PAGE = "recordings.csv", "index.html"
 _MARKS = {TABLE: b"rank,name,folder,risk,", PAGE: b'<meta name="generator" content="lidwatch">'}
@@ -72,6 +72,7 @@ def write_index(out: Path, failures: Sequence[Outcome]) -> Path:
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
         for row in (Entry._fields, *entries)
     )
+    check_not_in_use([table])
     write_atomically(table, text.getvalue())
     ranked = [entry for entry in entries if entry.rank]
     content = render_page(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lidwatch.batch.index import is_own_table
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.freshness import content_sample
-from lidwatch.pipeline.recordings import TABLE_SUFFIXES
+from lidwatch.pipeline.recordings import TABLE_SUFFIXES, refuse_address
 from lidwatch.results import Result
 from lidwatch.results.folder import SUMMARY, InputFacts, is_result_folder
 from lidwatch.results.naming import folder_names, plain_name, storable, tagged_name
@@ -28,6 +28,7 @@ def find_recordings(inputs: Iterable[Path], out: Path) -> list[Found]:
     """The files named and the recordings in the folders named, at any depth, each once."""
     found: dict[Path, Found] = {}
     for path in inputs:
+        refuse_address(path)
         is_searched = path.is_dir() and not is_result_folder(path)
         within = list(_search(path, {out.resolve()} - {path.resolve()})) if is_searched else []
         is_one_recording = [each.path for each in within] in ([], [path])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from lidwatch.errors import printable
+from lidwatch.errors import hide_addresses, printable
 
 if TYPE_CHECKING:
     from lidwatch.results import Result
@@ -25,7 +25,7 @@ def complain(error: Exception) -> None:
         if isinstance(error, OSError) and is_about_file
         else error
     )
-    typer.echo(f"lidwatch: {printable(message)}", err=True)
+    typer.echo(f"lidwatch: {printable(hide_addresses(str(message)))}", err=True)
 
 
 def show_result(result: Result) -> None:

@@ -24,14 +24,6 @@ Source = Annotated[
         help="A camera's number or name, an rtsp:// or http:// address, or a video to replay.",
     ),
 ]
-CameraOptions = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--camera-option",
-        metavar="NAME=VALUE",
-        help="An FFmpeg input option, such as video_size=1280x720; may be repeated.",
-    ),
-]
 
 
 @app.command()
@@ -56,9 +48,8 @@ def monitor(
     webhook: Annotated[
         str | None, _option("URL", "Post each alert here.", "LIDWATCH_WEBHOOK")
     ] = None,
-    ca_file: Annotated[
-        Path | None, _option("FILE", "The authority that signed those servers' certificates.")
-    ] = None,
+    ca_file: options.CaFile = None,
+    allow_plaintext: options.AllowPlaintext = None,
     outbox: Annotated[Path | None, _option("FILE", "Where undelivered messages wait.")] = None,
     device: Annotated[
         str | None, _option("NAME", "This box's name in messages.  [default: the host's]")
@@ -75,12 +66,12 @@ def monitor(
     ] = None,
     unattended: Annotated[
         bool,
-        typer.Option("--unattended", help="Start even if the camera, disk or port is not ready."),
+        typer.Option("--unattended", help="Start even if the camera, sound or disk is not ready."),
     ] = False,
     pace: Annotated[
         float | None, _option("TIMES", "A replay's speed; 0 is as fast as it goes.  [default: 1]")
     ] = None,
-    camera_options: CameraOptions = None,
+    camera_options: options.CameraOptions = None,
     profile: options.ProfileFile = None,
     tracker: options.TrackerName = None,
     model: options.Model = None,
@@ -110,7 +101,9 @@ def check(
     seconds: Annotated[float, typer.Option(min=1, max=120, help="How long to watch.")] = 6,
     picture: Annotated[Path | None, _option("FILE.jpg", "Save the view, with the mask.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
-    camera_options: CameraOptions = None,
+    camera_options: options.CameraOptions = None,
+    ca_file: options.CaFile = None,
+    allow_plaintext: options.AllowPlaintext = None,
     tracker: options.TrackerName = None,
     model: options.Model = None,
     mask: options.MaskFile = None,
@@ -124,13 +117,10 @@ def check(
     from lidwatch.live.check import check_source
     from lidwatch.live.messages import plain
     from lidwatch.live.sources import open_source
-    from lidwatch.live.workers import Problems
 
-    settings, problems = options.settings_from(context), Problems()
-    opened = open_source(
-        source, problems, fps=settings.input.fps, pace=0, camera_options=camera_options or ()
-    )
-    findings = check_source(opened, problems, settings.tracking, seconds, picture)
+    settings, camera = options.settings_from(context), options.camera_settings_from(context)
+    opened = open_source(source, camera, fps=settings.input.fps, pace=0)
+    findings = check_source(opened, settings.tracking, seconds, picture)
     if as_json:
         rows = [each._asdict() | {"value": plain(each.value)} for each in findings]
         typer.echo(json.dumps(rows, indent=2))

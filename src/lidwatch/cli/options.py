@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,14 @@ import typer
 
 if TYPE_CHECKING:
     from lidwatch.settings import Settings
+    from lidwatch.sources.camera import CameraSettings
+
+
+class _Link(StrEnum):
+    CAMERA = "camera"
+    MQTT = "mqtt"
+    WEBHOOK = "webhook"
+
 
 Config = Annotated[
     Path | None,
@@ -48,6 +57,34 @@ TimeUnit = Annotated[str | None, typer.Option(metavar="s|ms|us|ns", help="That c
 EyeColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="A table's column of eye openings.")
 ]
+CameraOptions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--camera-option",
+        metavar="NAME=VALUE",
+        help="Such as video_size=1280x720; may be repeated. See docs/cameras.md.",
+    ),
+]
+CaFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The authority that signed the servers' certificates."),
+]
+AllowPlaintext = Annotated[
+    list[_Link] | None,
+    typer.Option(
+        envvar="LIDWATCH_ALLOW_PLAINTEXT",
+        help="Send this one's password or token to another host without TLS; may be repeated.",
+    ),
+]
+
+
+def camera_settings_from(context: typer.Context) -> CameraSettings:
+    """What a command's options say of its camera."""
+    from lidwatch.sources.camera import CameraSettings
+
+    given = context.params
+    ca_file = Path(given["ca_file"]) if given["ca_file"] else None
+    return CameraSettings(given["camera_options"] or (), ca_file, given["allow_plaintext"] or ())
 
 
 def settings_from(context: typer.Context, base: Settings | None = None) -> Settings:

@@ -33,21 +33,19 @@ def studio(
     assignments: options.Assignments = None,
 ) -> None:
     """Fit the mask to frames, train an AAM on them, and label events, in a local page."""
-    import webbrowser
-
     from lidwatch.serving import serving
     from lidwatch.studio.app import make_app
     from lidwatch.studio.session import open_session
 
     with (
         open_session(video, options.settings_from(context), out) as session,
-        serving(make_app(session), port) as address,
+        serving(make_app(session), "studio", port) as site,
         suppress(KeyboardInterrupt),
     ):
-        typer.echo(f"The studio is at {address}")
+        typer.echo(f"The studio is at {site.address}")
         typer.echo(f"Work is kept in {printable(session.workspace.folder)}. Ctrl+C stops it.")
         if browser:
-            webbrowser.open(address)
+            site.open_in_browser()
         while True:
             sleep(60)
 

@@ -39,6 +39,7 @@ SteeringUnit = Annotated[str, typer.Option(metavar="deg|rad", help="Of a simulat
 
 @study.command()
 def run(
+    context: typer.Context,
     person: Annotated[str, typer.Option(metavar="NAME", help="The participant's code.")],
     session: Annotated[str, typer.Option(metavar="NAME", help="Such as 1, or rested.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")],
@@ -53,25 +54,26 @@ def run(
     camera: Annotated[
         str | None, typer.Option(metavar="SOURCE", help="Record this camera: a number or address.")
     ] = None,
+    camera_options: options.CameraOptions = None,
+    ca_file: options.CaFile = None,
+    allow_plaintext: options.AllowPlaintext = None,
     seed: Annotated[int | None, typer.Option(help="[default: from person and session]")] = None,
     port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 0,
     open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page.")] = True,
 ) -> None:
     """Give a person the tasks in a browser, saving each trial as it happens."""
-    import webbrowser
-
+    from lidwatch.sources.camera import Camera
     from lidwatch.study.session.plan import make_plan, seed_for
     from lidwatch.study.session.server import Participant, running_session
 
     seed = seed_for(person, session) if seed is None else seed
     plan, participant = make_plan(tasks, seed), Participant(person, session)
-    with running_session(out, participant, plan, seed, camera=camera, port=port, warn=complain) as (
-        address,
-        journal,
-    ):
-        typer.echo(f"The tasks are at {address}\nCtrl-C ends early; finished trials are kept.")
+    source = None if camera is None else Camera(camera, options.camera_settings_from(context))
+    running = running_session(out, participant, plan, seed, camera=source, port=port, warn=complain)
+    with running as (site, journal):
+        typer.echo(f"The tasks are at {site.address}\nCtrl-C ends early; finished trials are kept.")
         if open_browser:
-            webbrowser.open(address)
+            site.open_in_browser()
         while not journal.is_finished.wait(0.5):  # Windows cannot interrupt an endless wait
             pass
     typer.echo(printable(journal.folder.absolute()))

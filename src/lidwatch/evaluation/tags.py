@@ -11,7 +11,7 @@ from lidwatch.evaluation.truth import Truth
 from lidwatch.observation import Floats
 from lidwatch.results import Result
 from lidwatch.sources.video import VideoFile
-from lidwatch.storage import read_text
+from lidwatch.storage import read_table_text
 
 _MAX_FILE_BYTES = 200_000_000
 _ROW = re.compile(r"\s*(\d{1,9})\s*:\s*(-?\d{1,9})\s*(:|$)")
@@ -36,7 +36,7 @@ def read_tag(path: Path, result: Result) -> Truth:
 
 def _rows(path: Path) -> list[tuple[int, int]]:
     """Each labelled frame's number and blink."""
-    lines = [line.strip().lower() for line in read_text(path, _MAX_FILE_BYTES).splitlines()]
+    lines = [line.strip().lower() for line in read_table_text(path, _MAX_FILE_BYTES).splitlines()]
     if "#start" not in lines:
         raise LidwatchError(f"{path}: it has no #start line. Give a .tag file as Eyeblink8's.")
     rows, first = [], lines.index("#start") + 1

@@ -12,7 +12,6 @@ import numpy as np
 
 from lidwatch.errors import LidwatchError
 from lidwatch.live.sources import Source
-from lidwatch.live.workers import Problems
 from lidwatch.models import weights_folder
 from lidwatch.observation import FaceObservation, Gray, Observations, Sight, stack
 from lidwatch.pipeline.recordings import SMALL_EYE_PX
@@ -26,7 +25,6 @@ from lidwatch.tracking.neural.detector import FaceDetector, whole_frame
 
 Verdict = Literal["good", "poor", "bad"]
 _SAMPLE_EVERY_S = 1.0
-_NO_PICTURE_S = 12.0  # a camera may send a key frame only every ten seconds
 _FACE_EYE_WIDTHS = 2.0  # from between the eyes to the edge of the face
 _CURES = {
     "no_face": "Aim the camera at the driver's face, upright, with someone in the seat.",
@@ -38,6 +36,7 @@ _CURES = {
     "too_small": "Move the camera closer, or raise its resolution.",
     "frozen": "Restart the camera: its picture repeats.",
     "damaged": "Check the cable or the network.",
+    "no_frames": "The camera dropped out: check the cable or the network.",
 }
 
 
@@ -62,7 +61,6 @@ class _Sample(NamedTuple):
 
 def check_source(
     source: Source,
-    problems: Problems,
     settings: TrackingSettings,
     seconds: float,
     picture: Path | None = None,
@@ -76,21 +74,22 @@ def check_source(
     last: Frame | None = None
     with closing(source.arrivals(lambda: False)) as arrivals:
         for time_s, frame, _ in arrivals:
-            if time_s >= (seen[0].time_s + seconds if seen else _NO_PICTURE_S):
+            if seen and time_s >= seen[0].time_s + seconds:
                 break
+            if seen and not frame:  # a camera that drops out must not pass
+                seen.append(FaceObservation.unseen(time_s, Sight.NO_FRAMES, seen[-1].track_id))
             if frame:
                 seen.append(face := tracker.observe(last := frame))
                 is_due = not sampled or time_s - sampled[-1][1].time_s >= _SAMPLE_EVERY_S
                 if is_due and face.eye_width_px > 0:
                     sampled.append((frame.gray, face))
     if last is None:
-        why = problems.current().get("camera", f"{source.name}: no picture came. Check the camera.")
-        raise LidwatchError(why)
+        raise LidwatchError(f"{source.name}: no picture came. Check the camera.")
     if picture:
         drawn = last.bgr()
         if fit := tracker.mask_fit():
             draw_mask(drawn, tracker.rig, fit)
-        write_atomically(picture, cv2.imencode(picture.suffix, drawn)[1].tobytes())
+        write_atomically(picture, cv2.imencode(picture.suffix, drawn)[1].tobytes(), private=True)
     block = stack(seen)
     findings = [_frame_rate(block, source.dropped_frames), _eyes_seen(block)]
     if sampled:
@@ -127,13 +126,15 @@ def _judged(topic: str, value: float, found: str, good: bool, usable: bool, cure
 
 def _frame_rate(block: Observations, dropped: int) -> Finding:
     span_s = float(block["time_s"][-1] - block["time_s"][0])
-    fps = (len(block) - 1) / span_s if span_s else nan
+    fps = (np.count_nonzero(block["sight_left"] != Sight.NO_FRAMES) - 1) / span_s if span_s else nan
     cure = (
         "This machine is not keeping up: lower the resolution, or stop other programs."
         if dropped > len(block) / 10
         else "Set the camera to 30 frames a second. Many slow down in dim light: add light."
     )
-    return _judged("frame rate", fps, f"{fps:.1f} frames a second", fps >= 24, fps >= 12, cure)
+    return _judged(
+        "frame rate", float(fps), f"{fps:.1f} frames a second", fps >= 24, fps >= 12, cure
+    )
 
 
 def _eyes_seen(block: Observations) -> Finding:

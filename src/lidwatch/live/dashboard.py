@@ -42,7 +42,7 @@ class Dashboard:
                 Route("/", self._page),
                 Route("/state", self._state),
                 Route("/picture.jpg", self._picture),
-                Route("/plotly.js", lambda _: FileResponse(chart_library())),
+                Route("/plotly.js", self._chart_library),
             ]
         )
 
@@ -81,6 +81,10 @@ class Dashboard:
             constants=constants,
         )
         return HTMLResponse(page, headers=_NO_STORE)
+
+    def _chart_library(self, _: Request) -> Response:
+        # Windows would take the type from its registry, where it can be text/plain.
+        return FileResponse(chart_library(), media_type="text/javascript")
 
     # These two run on the server's own thread, so that many browsers still take only one turn.
     async def _state(self, request: Request) -> Response:

@@ -1,5 +1,6 @@
 """Running the user's command for each alert: a buzzer, a lamp or a seat."""
 
+import logging
 import os
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from typing import IO
 
 from lidwatch.analysis.alerts import Alert
 from lidwatch.errors import LidwatchError
@@ -16,6 +18,8 @@ from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Problems, Worker
 
 TIMEOUT_S = 10.0
+_LONGEST_LINE_BYTES = 1000
+_log = logging.getLogger(__name__)
 _PASSED_ON = ("kind", "reason", "repeat", "time_s", "id")
 
 
@@ -59,13 +63,16 @@ class Hook:
             process = subprocess.Popen(
                 [*self._command, call["kind"]],
                 stdin=subprocess.DEVNULL,
-                stdout=sys.__stderr__,  # standard output is the JSON's
+                # Not the monitor's own, where a reader that stalls would stop the hook.
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
                 env=self._environment | details,
                 start_new_session=True,
             )
             minder = threading.Thread(target=self._mind, args=(process,), daemon=True)
             self._running[process] = minder
             minder.start()
+            threading.Thread(target=_log_output, args=(process.stdout,), daemon=True).start()
 
     def _mind(self, process: "subprocess.Popen[bytes]") -> None:
         try:
@@ -79,6 +86,12 @@ class Hook:
             process.wait()
         finally:
             del self._running[process]
+
+
+def _log_output(output: IO[bytes]) -> None:
+    with output:
+        while line := output.readline(_LONGEST_LINE_BYTES):
+            _log.info("hook says: %s", line.decode(errors="replace").rstrip())
 
 
 def _split(command: str) -> list[str]:

@@ -2,10 +2,16 @@
 
 import time
 
-import pylsl
-
+from lidwatch.errors import LidwatchError
 from lidwatch.live.messages import as_json
 from lidwatch.live.tick import Tick
+
+try:
+    import pylsl
+except RuntimeError as error:  # the wheel for Arm has no liblsl in it
+    raise LidwatchError(
+        "--lsl: pylsl cannot load liblsl. Install liblsl, and give its path in PYLSL_LIB."
+    ) from error
 
 _OBSERVED = ("yaw_deg", "pitch_deg", "roll_deg", "gaze_yaw_deg", "gaze_pitch_deg")
 CHANNELS = ("eye_openness", "eye_left", "eye_right", "mouth_openness", *_OBSERVED)

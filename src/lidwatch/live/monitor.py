@@ -9,7 +9,7 @@ from lidwatch.analysis.alerts import Vehicle
 from lidwatch.analysis.scorer import Scorer
 from lidwatch.analysis.signals import Profile
 from lidwatch.live.messages import MessageMaker
-from lidwatch.live.sources import Arrival, Source
+from lidwatch.live.sources import Source
 from lidwatch.live.status import StatusKeeper
 from lidwatch.live.tick import Sink, Tick
 from lidwatch.live.workers import Problems
@@ -17,6 +17,7 @@ from lidwatch.mask import MaskFit
 from lidwatch.observation import FaceObservation, Sight, stack
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
+from lidwatch.sources.camera import Arrival
 
 
 class Monitor:

@@ -1,20 +1,26 @@
 """Delivery to an MQTT broker."""
 
+import hashlib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from math import inf
-from pathlib import Path
 from urllib.parse import unquote
 
 from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from lidwatch.errors import LidwatchError
-from lidwatch.live.delivery import tls_context
+from lidwatch.live.delivery import outbox_key
 from lidwatch.live.messages import Message, as_json
-from lidwatch.live.settings import read_secret
-from lidwatch.sources.video.address import public_name, split_address
+from lidwatch.live.settings import LiveSettings, read_secret
+from lidwatch.network import (
+    public_name,
+    refuse_plaintext_secret,
+    split_address,
+    tls_context,
+    why_unreachable,
+)
 
 HEARTBEAT_S = 10.0
 _KEEPALIVE_S, _ANSWER_S = 20, 10.0
@@ -29,18 +35,26 @@ class MqttDestination:
     part = "mqtt"
     type_names: tuple[str, ...] = ("alert", "window")
 
-    def __init__(self, address: str, device: str, ca_file: Path | None) -> None:
+    def __init__(self, address: str, live: LiveSettings) -> None:
         parts = split_address("--mqtt", address, ("mqtts", "mqtt"))
         prefix = unquote(parts.path).strip("/") or "lidwatch"
         if parts.fragment or address.endswith("#") or {"+", "#"} & set(prefix):
             raise LidwatchError("--mqtt: a topic to publish to may not hold + or #. Remove them.")
-        self._name, self._device, self._topic = public_name(parts), device, f"{prefix}/{device}"
-        self._tls = tls_context(ca_file) if parts.scheme == "mqtts" else None
+        self._name, self._device = public_name(parts), live.device
+        self._topic = f"{prefix}/{live.device}"
+        self.key = outbox_key(self.part, parts, prefix)
+        # Under one id, a new connection ends the old one, whose will then cannot come late.
+        # Every broker must take 23 letters and digits.
+        own_id = f"lidwatch{hashlib.sha256(self._topic.encode()).hexdigest()[:15]}"
+        self._client_id = read_secret("LIDWATCH_MQTT_CLIENT_ID") or own_id
+        self._tls = tls_context(live.ca_file) if parts.scheme == "mqtts" else None
         self._host, self._port = str(parts.hostname), parts.port or (8883 if self._tls else 1883)
         self._user = read_secret("LIDWATCH_MQTT_USER") or unquote(parts.username or "")
         self._password = read_secret("LIDWATCH_MQTT_PASSWORD") or unquote(parts.password or "")
         if self._password and not self._user:
             raise LidwatchError("--mqtt: there is a password and no user. Set LIDWATCH_MQTT_USER.")
+        if self.part not in live.allow_plaintext:
+            refuse_plaintext_secret(self.part, parts, bool(self._password))
         self._client: Client | None = None
         self._beat_s, self._beaten_state, self._refusal = -inf, "", ""
 
@@ -68,10 +82,10 @@ class MqttDestination:
 
     def close(self, status: Message | None) -> None:
         """Say that the monitor has stopped. If it has crashed instead, leave that to the will."""
-        if self._client and status and status["state"] == "stopped":
-            with suppress(OSError):
+        if status and status["state"] == "stopped":
+            with suppress(OSError), self._connection() as client:
                 self.tend(status)
-                self._client.disconnect()
+                client.disconnect()
         self._drop()
 
     @contextmanager
@@ -80,11 +94,13 @@ class MqttDestination:
             yield self._client or self._connect()
         except OSError as error:
             self._drop()
-            why = self._refusal or error.strerror or error
+            why = self._refusal or why_unreachable(error)
             raise OSError(f"{self._name}: {why}. Messages wait in the outbox.") from None
 
     def _connect(self) -> Client:
-        client = self._client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+        client = self._client = Client(
+            CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False
+        )
         if self._tls:
             client.tls_set_context(self._tls)
         if self._user:
@@ -92,7 +108,7 @@ class MqttDestination:
         will = {"type": "status", "state": "lost", "device": self._device}
         client.will_set(f"{self._topic}/status", as_json(will), qos=1, retain=True)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(
-            self, "_refusal", str(reason) if reason.is_failure else ""
+            self, "_refusal", f"it refused the connection ({reason})" if reason.is_failure else ""
         )
         self._beat_s, self._refusal = -inf, ""
         client.connect(self._host, self._port, _KEEPALIVE_S)
@@ -102,7 +118,9 @@ class MqttDestination:
     def _wait(self, client: Client, is_done: Callable[[], bool]) -> None:
         deadline_s = time.monotonic() + _ANSWER_S
         while not is_done():
-            if client.loop(timeout=0.5):
+            if (code := client.loop(timeout=0.5)) == MQTTErrorCode.MQTT_ERR_PROTOCOL:
+                raise OSError("it does not speak MQTT 3.1.1")
+            if code:
                 raise OSError("the connection was lost")
             if time.monotonic() > deadline_s:
                 raise OSError("no answer in time")

@@ -1,7 +1,9 @@
 """The monitor's standard output and error. A reader that stalls or leaves stops no alarm."""
 
+import logging
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event
 
 from lidwatch.errors import printable
@@ -15,39 +17,44 @@ _STDOUT, _STDERR = 1, 2
 _SAVING_WAIT_S = 0.5  # longer than this, the disk is stuck, and the line matters more
 
 
+class _QueuingHandler(logging.Handler):
+    def __init__(self, worker: Worker[str]) -> None:
+        super().__init__()
+        self._worker = worker
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._worker.put(f"lidwatch: {record.getMessage()}")
+
+
+@contextmanager
+def printing_log(problems: Problems) -> Iterator[None]:
+    """Print lidwatch's log on standard error, from a thread of its own."""
+    worker = Worker("log", _print_notes, problems, capacity=1000)
+    logger, handler = logging.getLogger("lidwatch"), _QueuingHandler(worker)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        worker.close(timeout_s=1)
+
+
 class Printer:
     """Every message as a line of JSON, or the alerts and changes of state in words."""
 
     def __init__(self, as_jsonl: bool, problems: Problems) -> None:
         self._as_jsonl, self._state = as_jsonl, ""
-        self._known_problems: dict[str, str] = {}
         self._output = Worker("output", self._print_messages, problems, capacity=10_000)
-        self._log = Worker("log", _print_notes, problems, capacity=1000)
-
-    def note(self, text: str) -> None:
-        """Print a line on standard error."""
-        self._log.put(f"lidwatch: {text}")
 
     def take(self, tick: Tick) -> None:
         """Queue the tick's lines."""
-        if not tick.messages:
-            return
-        self._output.put((tick.messages, tick.saved))
-        for status in tick.of_type("status"):
-            self.note_problems(status["problems"])
-
-    def note_problems(self, problems: dict[str, str]) -> None:
-        """Print those that are new, and those that have gone."""
-        for part, problem in problems.items() - self._known_problems.items():
-            self.note(f"{part}: {problem}")
-        for part in self._known_problems.keys() - problems.keys():
-            self.note(f"{part}: working again.")
-        self._known_problems = problems
+        if tick.messages:
+            self._output.put((tick.messages, tick.saved))
 
     def close(self) -> None:
         """Print what is left."""
         self._output.close(timeout_s=3)
-        self._log.close(timeout_s=1)
 
     def _print_messages(self, batch: list[tuple[list[Message], Event | None]]) -> None:
         for messages, saved in batch:

@@ -1,11 +1,13 @@
 """Putting a live run together from its settings, and ending it in good order."""
 
 import gc
+import logging
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from lidwatch.live.delivery import Delivery, Destination
 from lidwatch.live.hook import Hook
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.outbox import Outbox
-from lidwatch.live.printing import Printer
+from lidwatch.live.printing import Printer, printing_log
 from lidwatch.live.recording import Recorder
 from lidwatch.live.settings import LiveSettings, read_secret
 from lidwatch.live.sound import Sound
@@ -27,7 +29,11 @@ from lidwatch.live.systemd import SystemdNotifier
 from lidwatch.live.tick import Sink
 from lidwatch.live.vehicle import VehicleFile
 from lidwatch.live.workers import Problems
+from lidwatch.network import is_loopback
 from lidwatch.settings import Settings
+from lidwatch.sources.camera import CameraAwayError, CameraSettings
+
+_log = logging.getLogger(__name__)
 
 
 def run_monitor(
@@ -37,13 +43,14 @@ def run_monitor(
     problems = Problems()
     with ExitStack() as stack:
         should_stop = stack.enter_context(_stop_signals())
+        stack.enter_context(printing_log(problems))
         source = open_source(
             source_name,
-            problems,
+            CameraSettings(live.camera_options, live.ca_file, live.allow_plaintext),
             fps=settings.input.fps,
             pace=live.pace,
-            camera_options=live.camera_options,
-            unattended=live.unattended,
+            report=partial(problems.update, "camera"),
+            waits_out=(Exception,) if live.unattended else (CameraAwayError,),
         )
         monitor = Monitor(source, settings, profile, live.device, problems)
         rigging = _Rigging(monitor, live, stack)
@@ -75,13 +82,14 @@ class _Rigging:
         if live.hook is not None:
             self.sinks.append(Hook(live.hook, self._problems))
         if not live.mute:
-            self.sinks.append(Sound(self._problems))
+            self.sinks.append(Sound(self._problems, is_required=not (live.hook or live.unattended)))
         if live.mqtt or live.webhook:
             self._add_delivery()
         if live.lsl:
-            from lidwatch.live.lsl import LslOutlets
+            with self._unless_unattended("lsl"):
+                from lidwatch.live.lsl import LslOutlets
 
-            self.sinks.append(LslOutlets(live.device))
+                self.sinks.append(LslOutlets(live.device))
         if live.dashboard:
             with self._unless_unattended("dashboard"):
                 self._add_dashboard()
@@ -92,7 +100,6 @@ class _Rigging:
 
     def _close(self) -> None:
         with ExitStack() as stack:
-            stack.callback(lambda: self.printer.note_problems(self._problems.current()))
             for sink in reversed(self.sinks):
                 stack.callback(sink.close)
 
@@ -111,13 +118,16 @@ class _Rigging:
         if live.mqtt:
             from lidwatch.live.mqtt import MqttDestination
 
-            destinations.append(MqttDestination(live.mqtt, live.device, live.ca_file))
+            with self._unless_unattended("mqtt"):
+                destinations.append(MqttDestination(live.mqtt, live))
         if live.webhook:
             from lidwatch.live.webhook import WebhookDestination
 
-            destinations.append(WebhookDestination(live.webhook, live.ca_file))
+            with self._unless_unattended("webhook"):
+                destinations.append(WebhookDestination(live.webhook, live))
         folder = live.out or user_state_path("lidwatch")
-        outbox = Outbox(live.outbox or folder / f"outbox-{live.device}.sqlite")
+        path = live.outbox or folder / f"outbox-{live.device}.sqlite"
+        outbox = Outbox(path, [each.key for each in destinations])
         self._stack.callback(outbox.close)
         # A full disk is no mistake in the command, and is tried again every second.
         with self._unless_unattended("outbox"), suppress(OSError):
@@ -126,10 +136,10 @@ class _Rigging:
 
     def _add_dashboard(self) -> None:
         if not (find_spec("uvicorn") and find_spec("starlette")):
-            self.printer.note('There is no dashboard without the extra "[live]".')
+            _log.info('There is no dashboard without the extra "[live]".')
             return
         from lidwatch.live.dashboard import Dashboard
-        from lidwatch.serving import is_loopback, serving
+        from lidwatch.serving import serving
 
         live, token = self._live, read_secret("LIDWATCH_DASHBOARD_TOKEN")
         if not (token or is_loopback(live.host)):
@@ -138,8 +148,10 @@ class _Rigging:
                 "Set LIDWATCH_DASHBOARD_TOKEN to 16 characters or more."
             )
         dashboard = Dashboard(self._monitor)
-        address = self._stack.enter_context(serving(dashboard.app, live.port, live.host, token))
-        self.printer.note(f"Dashboard: {address}{'?token=…' if token else ''}")
+        served = serving(dashboard.app, "dashboard", live.port, live.host, token)
+        site = self._stack.enter_context(served)
+        # A token that the user chose is theirs to know, and stays out of the logs.
+        _log.info("Dashboard: %s", f"{site.root}?token=…" if token else site.address)
         self.sinks.append(dashboard)
 
     def _add_recorders(self, out: Path) -> None:

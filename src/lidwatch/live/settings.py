@@ -39,6 +39,7 @@ class LiveSettings(Section):
     mqtt: str | None = Field(default=None, repr=False)
     webhook: str | None = Field(default=None, repr=False)
     ca_file: Path | None = None
+    allow_plaintext: tuple[str, ...] = ()
     outbox: Path | None = None
     lsl: bool = False
     clips: bool = False

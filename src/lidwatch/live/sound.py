@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from lidwatch.analysis.alerts import AlertKind
+from lidwatch.errors import LidwatchError
 from lidwatch.live.tick import Tick
 from lidwatch.live.tones import Tone, tone_wav
 from lidwatch.live.workers import Problems
@@ -20,20 +21,23 @@ _LINUX_PLAYERS = (["paplay"], ["aplay", "-q"])
 _HUNG_S, _POLL_S, _RETRY_S = 3.0, 0.01, 0.5
 _SILENT = (
     "no alarm can be heard. Check the speaker; on Linux, install alsa-utils and join the "
-    "group audio. Or use --mute with --hook."
+    "group audio. Or give --hook, or --mute."
 )
 
 
 class Sound:
     """Plays each alert once, and those for shut eyes over and over until the eyes open."""
 
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: Problems, is_required: bool = False) -> None:
+        """If it `is_required`, a machine that cannot play is an error."""
         self._problems, self._players = problems, list(_LINUX_PLAYERS)
         self._wavs = {tone: tone_wav(tone) for tone in _BY_URGENCY}
         # The first tone tells the driver that the box is on, and the installer if it cannot sound.
-        self._asked: set[Tone] = {"start"}
+        self._asked: set[Tone] = set() if is_required else {"start"}
         self._held: set[Tone] = set()
         self._wake, self._is_closing = threading.Event(), False
+        if is_required and not self._play("start"):
+            raise LidwatchError(f"sound: {_SILENT}")
         self._thread = threading.Thread(target=self._run, name="sound", daemon=True)
         self._thread.start()
 
@@ -99,15 +103,15 @@ def _run_player(command: list[str], wav: bytes, should_give_way: Callable[[], bo
     quiet, deadline_s = subprocess.DEVNULL, time.monotonic() + _HUNG_S
     try:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as player:
-            unsent: bytes | None = wav
+            # One call with no timeout: after a timeout, `communicate` sends no more input.
+            feeder = threading.Thread(target=player.communicate, args=(wav,), daemon=True)
+            feeder.start()
             while not should_give_way() and time.monotonic() < deadline_s:
-                try:
-                    player.communicate(unsent, timeout=_POLL_S)
-                except subprocess.TimeoutExpired:
-                    unsent = None
-                else:
+                feeder.join(_POLL_S)
+                if not feeder.is_alive():
                     return player.returncode == 0
             player.kill()
+            feeder.join(_RETRY_S)
     except OSError:
         return False
     return time.monotonic() < deadline_s

@@ -7,9 +7,10 @@ from typing import Literal
 from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.scorer import Scorer, Update
 from lidwatch.analysis.signals.learning import LEARNING_S
-from lidwatch.live.sources import Arrival, Source
+from lidwatch.live.sources import Source
 from lidwatch.live.workers import Problems
 from lidwatch.observation import Sight
+from lidwatch.sources.camera import Arrival
 
 State = Literal["learning", "watching", "unseen", "no_picture", "parked", "stopped"]
 MEANINGS: dict[State, str] = {

@@ -1,18 +1,26 @@
 """Delivery to a web server."""
 
-from base64 import b64encode
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from pathlib import Path
-from urllib.parse import quote, unquote
+from contextlib import suppress
+from urllib.parse import unquote
+
+import urllib3
+from urllib3.exceptions import HTTPError, InvalidHeader
 
 from lidwatch import __version__
-from lidwatch.live.delivery import RefusedError, tls_context
+from lidwatch.live.delivery import DeclinedError, RefusedError, outbox_key
 from lidwatch.live.messages import Message, as_json
-from lidwatch.live.settings import read_secret
-from lidwatch.sources.video.address import public_name, split_address
+from lidwatch.live.settings import LiveSettings, read_secret
+from lidwatch.network import (
+    public_name,
+    refuse_plaintext_secret,
+    split_address,
+    tls_context,
+    why_unreachable,
+)
 
 _ANSWER_S = 10.0
-_ABOUT_THE_MESSAGE = (400, 409, 413, 422)
+# Sending the same message again cannot change these answers.
+_ABOUT_THE_MESSAGE = (400, 406, 409, 412, 413, 415, 422)
 
 
 class WebhookDestination:
@@ -21,44 +29,56 @@ class WebhookDestination:
     part = "webhook"
     type_names: tuple[str, ...] = ("alert",)
 
-    def __init__(self, address: str, ca_file: Path | None) -> None:
+    def __init__(self, address: str, live: LiveSettings) -> None:
         parts = split_address("--webhook", address, ("https", "http"))
-        self._name, self._host = public_name(parts), parts.netloc.rpartition("@")[2]
-        self._tls = tls_context(ca_file) if parts.scheme == "https" else None
-        target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        self._target = quote(target, safe="%/?:=&;+,$!*'()")
-        self._headers = {
-            "Content-Type": b"application/json",
-            "User-Agent": f"lidwatch/{__version__}".encode(),
-        }
-        if token := read_secret("LIDWATCH_WEBHOOK_TOKEN"):
-            self._headers["Authorization"] = f"Bearer {token}".encode()
-        elif parts.username:
-            login = unquote(f"{parts.username}:{parts.password or ''}")
-            self._headers["Authorization"] = b"Basic " + b64encode(login.encode())
+        token = read_secret("LIDWATCH_WEBHOOK_TOKEN")
+        if self.part not in live.allow_plaintext:
+            refuse_plaintext_secret(self.part, parts, bool(token or parts.username))
+        self._name, target = public_name(parts), parts.path or "/"
+        target += f"?{parts.query}" if parts.query else ""
+        self._url, self.key = self._name + target, outbox_key(self.part, parts, target)
+        self._pool = urllib3.PoolManager(
+            ssl_context=tls_context(live.ca_file), timeout=_ANSWER_S, retries=False
+        )
+        login = unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None
+        self._headers = urllib3.make_headers(
+            user_agent=f"lidwatch/{__version__}",
+            basic_auth=login and login.encode().decode("latin-1"),  # so that it goes as UTF-8
+        ) | {"content-type": "application/json"}
+        if token:
+            self._headers["authorization"] = f"Bearer {token}".encode().decode("latin-1")
 
     def send(self, message: Message) -> None:
         """Post `message`. Only a status from 200 to 299 acknowledges it."""
-        connection = (
-            HTTPSConnection(self._host, timeout=_ANSWER_S, context=self._tls)
-            if self._tls
-            else HTTPConnection(self._host, timeout=_ANSWER_S)
-        )
-        headers = self._headers | {"Idempotency-Key": message["id"].encode()}
+        headers = self._headers | {"Idempotency-Key": message["id"]}
         try:
-            connection.request("POST", self._target, as_json(message).encode(), headers)
-            status = connection.getresponse().status
-        except (OSError, HTTPException) as error:
-            why = getattr(error, "strerror", None) or "no proper answer"
+            answer = self._pool.request(
+                "POST",
+                self._url,
+                as_json(message),
+                headers=headers,
+                redirect=False,
+                preload_content=False,
+            )
+        except HTTPError as error:
+            why = why_unreachable(error)
             raise OSError(f"{self._name}: {why}. Alerts wait in the outbox.") from None
-        finally:
-            connection.close()
-        if not 200 <= status < 300:
-            failure = RefusedError if status in _ABOUT_THE_MESSAGE else OSError
-            raise failure(f"{self._name}: it answered {status}. Alerts wait in the outbox.")
+        answer.close()  # its body is of no use, and could be endless
+        answer.release_conn()
+        if answer.status in _ABOUT_THE_MESSAGE:
+            raise RefusedError(f"{self._name}: it answered {answer.status}")
+        if not 200 <= answer.status < 300:
+            retry_after_s = None
+            with suppress(InvalidHeader):
+                retry_after_s = urllib3.Retry().get_retry_after(answer)
+            raise DeclinedError(
+                f"{self._name}: it answered {answer.status}. Alerts wait in the outbox.",
+                retry_after_s or 0.0,
+            )
 
     def tend(self, status: Message | None) -> None:
         """A webhook has no heartbeat."""
 
     def close(self, status: Message | None) -> None:
-        """No connection is kept."""
+        """Let go of the pool."""
+        self._pool.clear()

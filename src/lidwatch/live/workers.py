@@ -1,5 +1,6 @@
 """Keeping slow and failing things off the alarm's thread."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -8,10 +9,11 @@ from typing import Generic, TypeVar
 from lidwatch.errors import LidwatchError
 
 Item = TypeVar("Item")
+_log = logging.getLogger(__name__)
 
 
 class Problems:
-    """What is not working just now, by part. Any thread may report."""
+    """What is not working just now, by part. Any thread may report; changes are logged."""
 
     def __init__(self) -> None:
         self._by_part: dict[str, str] = {}
@@ -22,11 +24,21 @@ class Problems:
             problem = problem.strerror or str(problem)
         elif not isinstance(problem, str | LidwatchError):
             problem = f"{type(problem).__name__}: {problem}"
-        self._by_part[part] = str(problem)
+        before, self._by_part[part] = self._by_part.get(part), str(problem)
+        if str(problem) != before:
+            _log.warning("%s: %s", part, problem)
 
     def clear(self, part: str) -> None:
         """Note that `part` works."""
-        self._by_part.pop(part, None)
+        if self._by_part.pop(part, None) is not None:
+            _log.info("%s: working again.", part)
+
+    def update(self, part: str, problem: Exception | None) -> None:
+        """Report or, with `None`, clear."""
+        if problem is None:
+            self.clear(part)
+        else:
+            self.report(part, problem)
 
     def current(self) -> dict[str, str]:
         """A copy of them all."""

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lidwatch.errors import LidwatchError
+from lidwatch.errors import LidwatchError, hide_addresses
 from lidwatch.observation import FaceObservation, Observations, SignalSource, stack
 from lidwatch.pipeline.freshness import content_sample, input_fingerprint
 from lidwatch.pipeline.trackers import make_tracker
@@ -138,8 +138,17 @@ def open_recording(path: Path, settings: Settings) -> Recording:
     return TableRecording(path, settings) if is_table(path) else VideoRecording(path, settings)
 
 
+def refuse_address(path: Path) -> None:
+    """Refuse a stream's address before its password can reach a folder's name or a table."""
+    if hide_addresses(str(path)) != str(path) and not path.exists():
+        raise LidwatchError(
+            f"{path}: that is an address, not a file. Watch a camera with `lidwatch monitor`."
+        )
+
+
 def check_input(path: Path) -> None:
     """Refuse what cannot be a recording, without opening it."""
+    refuse_address(path)
     if not path.exists():
         raise LidwatchError(f"{path}: no such file or folder. Check the path.")
     if not (path.is_file() or path.is_dir()):

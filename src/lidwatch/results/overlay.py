@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from lidwatch.analysis.alerts import Alert
 from lidwatch.mask import MaskFit, Rig
+from lidwatch.storage import create_private
 
 Picture = NDArray[np.uint8]
 MAX_SIDE_PX = 1280
@@ -51,6 +52,7 @@ def write_overlay(
     """Encode `frames` as H.264, each at its own time."""
     pending, shown = deque(alerts), None
     history: deque[tuple[float, float, float]] = deque()
+    create_private(path)
     with av.open(str(path.absolute()), "w", format="mp4") as container:
         stream = container.add_stream("libx264", 30, {"preset": "superfast", "crf": "24"})
         encoder = stream.codec_context

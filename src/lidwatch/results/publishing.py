@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from lidwatch.errors import LidwatchError
 from lidwatch.results import folder as files
+from lidwatch.storage import check_not_in_use
 
 _REMADE = (files.SUMMARY, files.REPORT, files.OVERLAY)
 _LOCK = ".lock"
@@ -42,8 +43,11 @@ def publishing(folder: Path) -> Iterator[Path]:
     """
     check_is_ours(folder)
     folder = folder.absolute()
+    replaced = [folder / name for name in (*_REMADE, files.FRAMES, *files.ROW_TYPES)]
+    check_not_in_use(replaced)  # before hours of work, and again after them
     with _own_draft(folder) as draft:
         yield draft
+        check_not_in_use([*replaced, folder / files.OBSERVATIONS])
         folder.mkdir(exist_ok=True)
         for name in _REMADE:
             (folder / name).unlink(missing_ok=True)

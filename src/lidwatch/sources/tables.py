@@ -14,7 +14,7 @@ import polars as pl
 
 from lidwatch.errors import LidwatchError, WrongKindError
 from lidwatch.observation import Floats
-from lidwatch.storage import read_text
+from lidwatch.storage import read_table_text
 from lidwatch.storage import spreadsheet_text as spreadsheet_text
 
 MAX_TABLE_BYTES = 2_000_000_000
@@ -129,7 +129,9 @@ def read_table(
     the columns whose names satisfy `is_used` are read, which saves much in a wide table.
     """
     text = (
-        _workbook_text(path) if path.suffix.lower() == ".xlsx" else read_text(path, MAX_TABLE_BYTES)
+        _workbook_text(path)
+        if path.suffix.lower() == ".xlsx"
+        else read_table_text(path, MAX_TABLE_BYTES)
     )
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -8,7 +8,7 @@ import numpy as np
 from lidwatch.errors import LidwatchError
 from lidwatch.mask.rig import VERTEX_COUNT
 from lidwatch.observation import Floats
-from lidwatch.storage import read_text
+from lidwatch.storage import read_table_text
 from lidwatch.tracking.aam.shape import EYE_CORNERS
 
 LANDMARK_SUFFIXES = (".pts", ".asf")
@@ -46,7 +46,9 @@ SCHEMES = {
 
 def read_points(path: Path, image_shape: tuple[int, ...]) -> Floats:
     """The file's points in pixels, counted from 0."""
-    lines = [line.partition("#")[0].strip() for line in read_text(path, _MAX_BYTES).splitlines()]
+    lines = [
+        line.partition("#")[0].strip() for line in read_table_text(path, _MAX_BYTES).splitlines()
+    ]
     rows = [_words(line) for line in lines if line.strip("{}")]
     try:
         if path.suffix.lower() == ".asf":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
-from lidwatch.storage import replacing
+from lidwatch.storage import check_not_in_use, replacing
 
 
 @dataclass
@@ -25,6 +25,7 @@ class Destination:
     def file(self, name: str) -> Iterator[Path]:
         """Yield a scratch path, which becomes `name` in the folder if the block succeeds."""
         path = self.folder / name
+        check_not_in_use([path])
         with replacing(path) as scratch:
             yield scratch
             is_in_the_way = path.exists() and not filecmp.cmp(path, scratch, shallow=False)

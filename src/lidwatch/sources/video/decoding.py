@@ -1,9 +1,11 @@
 """Decoding an open stream packet by packet, so that damage costs only what it touches."""
 
 from collections.abc import Iterable, Iterator
+from typing import Self, SupportsFloat
 
 import av
 from av.packet import Packet
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
@@ -21,26 +23,39 @@ _USUAL_FPS = 30
 class StreamDecoder:
     """Frames of one video stream. After damage they are distrusted until the next key frame."""
 
-    def __init__(self, stream: VideoStream, fps: float | None = None) -> None:
-        """With `fps`, the stream's own timestamps are ignored."""
+    def __init__(
+        self,
+        codec: VideoCodecContext,
+        tick_s: float,
+        fps: float,
+        container_name: str = "",
+        pixel_aspect: SupportsFloat | None = None,
+    ) -> None:
+        """`tick_s` is the unit of the timestamps; with 0 they are ignored."""
+        self._codec, self.codec_name, self._tick_s = codec, codec.name, tick_s
         # Threads hide decoding errors and cost more processor time than they save.
-        stream.codec_context.thread_count = 1
+        codec.thread_count = 1
         # Deblocking frames that no other is predicted from moves a pixel by 0.04 levels on average.
-        stream.codec_context.options["skip_loop_filter"] = "noref"
-        self._is_timed = fps is None
+        codec.options["skip_loop_filter"] = "noref"
         # AVI stores no display times, and the ones that FFmpeg invents are out of order.
-        self._is_avi = stream.container.format.name == "avi"
+        self._is_avi = container_name == "avi"
         # A transport stream's parser flags damage a packet early.
-        self._flag_lead = 2 if stream.container.format.name == "mpegts" else 1
-        self._tick_s = float(stream.time_base or 0)
-        self.clock = Clock(
-            1 / float(fps or stream.average_rate or stream.guessed_rate or _USUAL_FPS)
-        )
-        self._pictures = PictureReader(
-            stream.sample_aspect_ratio, stream.codec_context.field_order not in _BOTTOM_FIELD_FIRST
-        )
+        self._flag_lead = 2 if container_name == "mpegts" else 1
+        self.clock = Clock(1 / fps)
+        self._pictures = PictureReader(pixel_aspect, codec.field_order not in _BOTTOM_FIELD_FIRST)
         self._freeze = FreezeDetector()
         self._is_damaged = False
+
+    @classmethod
+    def of(cls, stream: VideoStream, fps: float | None = None) -> Self:
+        """A container's stream. With `fps`, its own timestamps are ignored."""
+        return cls(
+            stream.codec_context,
+            0.0 if fps else float(stream.time_base or 0),
+            float(fps or stream.average_rate or stream.guessed_rate or _USUAL_FPS),
+            stream.container.format.name,
+            stream.sample_aspect_ratio,
+        )
 
     def frames(self, packets: Iterable["Packet[VideoStream]"]) -> Iterator[Frame]:
         """Decode `packets`. Errors in reading them, unlike errors in decoding, are the caller's."""
@@ -54,7 +69,7 @@ class StreamDecoder:
             if packet.is_corrupt and not doubts:
                 doubts = self._flag_lead
             try:
-                pictures = packet.decode()
+                pictures = self._codec.decode(packet)
             except av.FFmpegError:
                 self._lose_packet()
                 doubts = 0
@@ -71,7 +86,7 @@ class StreamDecoder:
         self._is_damaged = picture.is_corrupt or (was_damaged and not picture.key_frame)
         stamp = picture.dts if self._is_avi else picture.pts
         time_s = self.clock.tick(
-            stamp * self._tick_s if self._is_timed and stamp is not None else None
+            stamp * self._tick_s if self._tick_s and stamp is not None else None
         )
         frames = self._pictures.read(picture, time_s, self.clock.step_s)
         self.clock.time_s = frames[-1].time_s

@@ -66,7 +66,7 @@ class VideoFile:
         last = None
         with self.open() as container:
             stream = self._video_stream(container)
-            decoder = StreamDecoder(stream, self._fps)
+            decoder = StreamDecoder.of(stream, self._fps)
             clock, packets = decoder.clock, container.demux(stream)
             if start_s > _RUN_UP_S and self._offset_s is not None:
                 clock.offset_s = self._offset_s
@@ -100,7 +100,7 @@ class VideoFile:
         """A frame's time less its timestamp, or `None` if frames must be counted to be timed."""
         with self.open() as container, suppress(av.FFmpegError):
             stream = self._video_stream(container)
-            decoder = StreamDecoder(stream, self._fps)
+            decoder = StreamDecoder.of(stream, self._fps)
             next(decoder.frames(container.demux(stream)), None)
             return decoder.clock.offset_s
         return None

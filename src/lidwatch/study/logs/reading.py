@@ -7,7 +7,7 @@ import polars as pl
 
 from lidwatch.errors import LidwatchError
 from lidwatch.sources.tables import NoHeaderError, Table, column_key, read_table
-from lidwatch.storage import read_text
+from lidwatch.storage import read_table_text
 from lidwatch.study.logs import driving, liege, own, pebl, plain
 from lidwatch.study.logs.driving import DriveOptions
 from lidwatch.study.logs.log import Layout, Task, TaskLog
@@ -37,7 +37,7 @@ def read_log(
 
 def _read(path: Path, task: Task | None, run: int | None, drive: DriveOptions) -> TaskLog:
     is_text = path.suffix.lower() != ".xlsx" and path.stat().st_size <= _MAX_TRIAL_LOG_BYTES
-    text = read_text(path, _MAX_TRIAL_LOG_BYTES) if is_text else ""
+    text = read_table_text(path, _MAX_TRIAL_LOG_BYTES) if is_text else ""
     if liege.is_liege(text):
         return liege.read(path, text)
     table = _without_repeated_headers(_table(path, text, drive))

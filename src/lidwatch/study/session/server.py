@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse
 
 from lidwatch.errors import LidwatchError
 from lidwatch.results.pages import render_page
-from lidwatch.serving import serving
-from lidwatch.sources.video.camera import Camera
+from lidwatch.serving import Site, serving
+from lidwatch.sources.camera import Camera
 from lidwatch.study.session.journal import CAMERA, Answer, FocusChange, Journal, session_names
 from lidwatch.study.session.plan import COLOURS, Step
 from lidwatch.study.session.recorder import Recorder
@@ -32,11 +32,11 @@ def running_session(
     plan: list[Step],
     seed: int,
     *,
-    camera: str | None = None,
+    camera: Camera | None = None,
     port: int = 0,
     warn: Callable[[Exception], None],
-) -> Iterator[tuple[str, Journal]]:
-    """Yield the page's address and the journal. `warn` is told when the camera is lost."""
+) -> Iterator[tuple[Site, Journal]]:
+    """Yield the page and the journal. `warn` is told when the camera is lost."""
     folder = out / session_names([participant])[0]
     if not all(name.strip() for name in participant):
         raise LidwatchError("The person or the session has no name. Give --person and --session.")
@@ -45,12 +45,12 @@ def running_session(
     journal, zero_s = Journal(folder, plan), time.monotonic()
     with ExitStack() as stack:
         app = _app(journal, lambda: time.monotonic() - zero_s)
-        address = stack.enter_context(serving(app, port))
+        site = stack.enter_context(serving(app, "tasks", port))
         if camera is not None:
-            recorder = Recorder(Camera(camera), folder / CAMERA, warn)
+            recorder = Recorder(camera, folder / CAMERA, warn)
             zero_s = stack.enter_context(recorder).first_frame_s
         journal.begin(*participant, seed)
-        yield address, journal
+        yield site, journal
 
 
 def _app(journal: Journal, now_s: Callable[[], float]) -> FastAPI:

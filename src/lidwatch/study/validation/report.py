@@ -11,7 +11,7 @@ from lidwatch import __version__
 from lidwatch.errors import LidwatchError
 from lidwatch.results.pages import render_page
 from lidwatch.sources.tables import spreadsheet_text
-from lidwatch.storage import write_atomically
+from lidwatch.storage import check_not_in_use, write_atomically
 from lidwatch.study.validation import ddaw
 from lidwatch.study.validation.findings import oriented, tables_of
 from lidwatch.study.validation.measuring import WHOLE, Measurements
@@ -29,9 +29,11 @@ _MAIN_OUTCOMES = (
 
 def check_folder(out: Path) -> None:
     """Refuse a folder where a report would replace files that are not an earlier report's."""
-    for name in (REPORT, *(f"{stem}.csv" for stem in _STEMS)):
-        if (out / name).exists() and not (out / _MARK).exists():
-            raise LidwatchError(f"{out / name}: the report would replace it. Give another --out.")
+    paths = [out / REPORT, *(out / f"{stem}.csv" for stem in _STEMS)]
+    for path in paths:
+        if path.exists() and not (out / _MARK).exists():
+            raise LidwatchError(f"{path}: the report would replace it. Give another --out.")
+    check_not_in_use(paths)
 
 
 def write_report(
@@ -39,6 +41,7 @@ def write_report(
 ) -> dict[str, pl.DataFrame]:
     """Write the tables and report.html, and give the tables."""
     tables = tables_of(found)
+    check_folder(out)
     write_atomically(
         out / _MARK, f'{{"format_version": {_FORMAT_VERSION}, "epoch_s": {epoch_s}}}\n'
     )

@@ -86,7 +86,7 @@ def save_model(model: AamModel, path: Path) -> None:
             arrays[f"{name}_{level.texels.halvings}"] = getattr(level, name)
     for name, part in (("eye", model.eye), ("mouth", model.mouth)):
         arrays[f"{name}_looks"], arrays[f"{name}_labels"] = part.looks, part.labels
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, private=True) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 

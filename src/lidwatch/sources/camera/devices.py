@@ -35,16 +35,16 @@ def list_devices(driver: str = DRIVER) -> list[Device]:
 def device_address(wanted: str, devices: Sequence[Device], driver: str = DRIVER) -> str:
     """What FFmpeg calls the camera with this number, device path or part of a name."""
     is_number = wanted.isdecimal()
-    if driver == "avfoundation" and is_number:
-        return f"{wanted}:none"
     if driver == "v4l2":
         path = Path(f"/dev/video{wanted}" if is_number else wanted)
         if path.is_char_device():
             return str(path.absolute())
         # A USB camera has a second device for its metadata, with a higher number.
         devices = sorted(devices, key=lambda device: (len(device.name), device.name))
+    # macOS lists its screens as further cameras.
+    devices = [each for each in devices if not each.description.startswith("Capture screen")]
     if is_number:
-        matches = devices[int(wanted) :] if driver == "dshow" else []
+        matches = [] if driver == "v4l2" else devices[int(wanted) :]
     else:
         matches = [each for each in devices if wanted.casefold() in each.description.casefold()]
     if matches:
@@ -53,11 +53,16 @@ def device_address(wanted: str, devices: Sequence[Device], driver: str = DRIVER)
         )
     present = ", ".join(f"{device.name} ({device.description})" for device in devices)
     raise LidwatchError(
-        f"{shown_name(wanted)}: no such file or camera. "
+        f"{_shown(wanted)}: no such file or camera. "
         f"Cameras here: {present or 'none'}. Give one of those, a video, or an rtsp:// address."
     )
 
 
-def shown_name(wanted: str) -> str:
+def camera_name(wanted: str) -> str:
+    """What messages call a local camera."""
+    return f"camera {_shown(wanted)}"
+
+
+def _shown(wanted: str) -> str:
     """`wanted`, unless it may be a stream's address, with its password, that lacks the rtsp://."""
     return "(not shown)" if {"@", "="} & set(wanted) else wanted
