@@ -2,5 +2,6 @@
 
 import warnings
 
-for category in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
+for category in (DeprecationWarning, PendingDeprecationWarning):
     warnings.filterwarnings("error", category=category, module="lidwatch")
+warnings.filterwarnings("error", category=FutureWarning)

@@ -16,7 +16,7 @@ PEBL_PVT = "sub,block,trial,ISI,ISIbin,abstime,rt,type\n" + "".join(
 )
 LIEGE = "2014-11-26_23.58.00.000\n" + "".join(
     ";".join(
-        str(np.datetime64("2014-11-26T23:58:03.000") + at * 50_000 + delay_ms)
+        str(np.datetime64("2014-11-26T23:58:03.000") + np.timedelta64(at * 50_000 + delay_ms, "ms"))
         for delay_ms in (0, rt)
     )
     .replace("T", "_")

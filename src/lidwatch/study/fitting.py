@@ -44,7 +44,10 @@ def classifier(rows: int) -> LogisticRegression:
     The terms share one scale already. Standardising them would give a huge weight to one that
     barely varies in the study.
     """
-    return LogisticRegression(C=1 / (_PENALTY * rows), class_weight="balanced", max_iter=1000)
+    model, alpha = LogisticRegression(class_weight="balanced", max_iter=1000), _PENALTY * rows
+    # scikit-learn 1.10 replaces C by its inverse, and Python 3.11 stays at 1.9.
+    model.set_params(**{"alpha": alpha} if "alpha" in model.get_params() else {"C": 1 / alpha})
+    return model
 
 
 def held_out_chances(features: Floats, labels: np.ndarray, groups: np.ndarray) -> Floats:
