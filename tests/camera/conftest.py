@@ -28,7 +28,7 @@ class MockCamera:
     """Steers v4l2_driver.c, which shows a face with open eyes to any process that has `env`."""
 
     def __init__(self, folder, driver, pictures):
-        self._folder, self._pictures, self.path = folder, pictures, folder / "video"
+        self._folder, self.pictures, self.path = folder, pictures, folder / "video"
         self.env = os.environ | {
             "LD_PRELOAD": str(driver),
             "MOCK_CAMERA": str(folder),
@@ -41,7 +41,7 @@ class MockCamera:
         for fourcc, size, fps in map(str.split, modes):
             width, height = map(int, size.split("x"))
             with (self._folder / f"{fourcc}-{size}").open("wb") as file:
-                for picture in self._pictures:
+                for picture in self.pictures:
                     gray = cv2.resize(picture, (width, height))
                     content, row_bytes = _encoded(gray, fourcc, padding_px)
                     file.write(len(content).to_bytes(4, sys.byteorder) + content)

@@ -147,6 +147,12 @@ def test_padded_rows_planes_and_broken_frames_leave_the_picture_true(webcam, fac
     assert found["levels"] == pytest.approx([face[160].mean()] * 12, rel=0.1)
 
 
+def test_a_dim_picture_in_ten_bits_stays_dim(webcam):
+    webcam.pictures = [picture // 5 for picture in webcam.pictures]
+    webcam.offer(f"Y10_ {SIZE} 30")
+    assert read(webcam)["levels"][0] == pytest.approx(webcam.pictures[0].mean(), rel=0.1)
+
+
 @pytest.mark.parametrize(
     ("fourcc", "state", "option", "cause"),
     [

@@ -174,6 +174,9 @@ class ScriptedCamera:
     def __init__(self, pictures):
         self._pictures, self.has_sent = pictures, threading.Event()
 
+    def check(self):
+        pass
+
     def frames(self):
         for picture in self._pictures:
             self.arrived_s = time.monotonic()
@@ -264,7 +267,20 @@ def test_a_cameras_certificate_must_have_its_name(secure_camera):
 
 def test_a_misspelt_option_of_a_network_camera_is_refused():
     with pytest.raises(LidwatchError, match="Did you mean rtsp_transport"):
-        Camera("rtsp://127.0.0.1/a", CameraSettings(["rtsp_transprot=udp"]))
+        Camera("rtsp://127.0.0.1/a", CameraSettings(["rtsp_transprot=udp"])).check()
+
+
+def test_unattended_a_misspelt_option_is_a_fault_and_not_silence():
+    options = (
+        "--camera-option",
+        "rtsp_transprot=udp",
+        "--set",
+        "alerts.fault_s=0.5",
+        "--unattended",
+    )
+    with MonitorProcess(f"rtsp://127.0.0.1:{free_port()}/a", *options) as monitor:
+        assert "Did you mean" in monitor.wait_for(type="status")["problems"]["camera"]
+        assert monitor.wait_for(kind="fault")
 
 
 def test_a_slow_consumer_gets_the_newest_frame(face):
@@ -324,5 +340,5 @@ def test_cameras_are_found_by_number_or_name(driver, names, wanted, address):
 )
 def test_a_mistyped_source_is_explained_without_its_password(source, cause):
     with pytest.raises(LidwatchError, match=cause) as caught:
-        next(open_source(source).arrivals(lambda: False))
+        open_source(source)
     assert "hush" not in str(caught.value)

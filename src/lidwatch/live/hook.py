@@ -18,7 +18,7 @@ from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Problems, Worker
 
 TIMEOUT_S = 10.0
-_LONGEST_LINE_BYTES = 1000
+_LOGGED_BYTES = 2000
 _log = logging.getLogger(__name__)
 _PASSED_ON = ("kind", "reason", "repeat", "time_s", "id")
 
@@ -90,8 +90,10 @@ class Hook:
 
 def _log_output(output: IO[bytes]) -> None:
     with output:
-        while line := output.readline(_LONGEST_LINE_BYTES):
-            _log.info("hook says: %s", line.decode(errors="replace").rstrip())
+        for line in output.read(_LOGGED_BYTES).decode(errors="replace").splitlines():
+            _log.info("hook says: %s", line)
+        while output.read(_LOGGED_BYTES):  # the rest is only drained, so that the hook never waits
+            pass
 
 
 def _split(command: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from functools import cached_property
 from math import inf
 
 from av.packet import Packet
@@ -9,7 +10,7 @@ from av.video.stream import VideoStream
 
 from lidwatch.errors import LidwatchError
 from lidwatch.sources.camera.connection import CameraAwayError, Connection, Connector
-from lidwatch.sources.camera.devices import DRIVER
+from lidwatch.sources.camera.devices import DRIVER, camera_name
 from lidwatch.sources.camera.live_clock import LiveClock
 from lidwatch.sources.camera.options import CameraSettings, parse_options
 from lidwatch.sources.video.frame import Frame, VideoFacts
@@ -23,11 +24,17 @@ class Camera:
     """A camera's number, name, path or address."""
 
     def __init__(self, source: str, settings: CameraSettings | None = None) -> None:
-        self._connector = _connector(source.strip(), settings or CameraSettings())
-        self.name, self.facts = self._connector.name, VideoFacts("unknown")
+        self._source, self._settings = source.strip(), settings or CameraSettings()
+        if not self._source:
+            raise LidwatchError("The source is empty. Give a camera's number, name or address.")
+        self.name, self.facts = camera_name(self._source), VideoFacts("unknown")
         self.arrived_s = -inf
         """When the newest packet reached this machine, by `time.monotonic`."""
         self._has_waited, self._decoded_s = True, inf
+
+    def check(self) -> None:
+        """Raise now what would show without connecting: a wrong option, or no such camera."""
+        self._connector.locate()
 
     def frames(self) -> Generator[Frame, None, None]:
         """Connect, and decode until an error. `time_s` is by `time.monotonic`, not from 0."""
@@ -35,6 +42,22 @@ class Camera:
             self.facts.codec, self._decoded_s = connection.decoder.codec_name, time.monotonic()
             yield from self._decode(connection)
         raise CameraAwayError(f"{self.name}: the stream ended. Check the camera and its cable.")
+
+    @cached_property
+    def _connector(self) -> Connector:
+        # Imported here, since each needs what only its own platform or use has.
+        if "://" in self._source:
+            from lidwatch.sources.camera.remote import RemoteConnector
+
+            return RemoteConnector(self._source, self._settings)
+        options = parse_options(self._settings.options, DRIVER)
+        if DRIVER == "v4l2":
+            from lidwatch.sources.camera.v4l2 import V4l2Connector
+
+            return V4l2Connector(self._source, options)
+        from lidwatch.sources.camera.desktop import DesktopConnector
+
+        return DesktopConnector(self._source, options)
 
     def _decode(self, connection: Connection) -> Iterator[Frame]:
         decoder, clock = connection.decoder, LiveClock()
@@ -70,24 +93,6 @@ class Camera:
                 )
             yield packet
             asked_s = time.monotonic()
-
-
-def _connector(source: str, settings: CameraSettings) -> Connector:
-    # Imported here, since each needs what only its own platform or use has.
-    if not source:
-        raise LidwatchError("The source is empty. Give a camera's number, its name or an address.")
-    if "://" in source:
-        from lidwatch.sources.camera.remote import RemoteConnector
-
-        return RemoteConnector(source, settings)
-    options = parse_options(settings.options, DRIVER)
-    if DRIVER == "v4l2":
-        from lidwatch.sources.camera.v4l2 import V4l2Connector
-
-        return V4l2Connector(source, options)
-    from lidwatch.sources.camera.desktop import DesktopConnector
-
-    return DesktopConnector(source, options)
 
 
 def _crop(frame: Frame, width_px: int) -> None:

@@ -37,8 +37,9 @@ class Connection(NamedTuple):
 class Connector(Protocol):
     """One way to reach a camera."""
 
-    name: str
-    """Safe to show."""
+    def locate(self) -> str:
+        """What is to be opened. A mistake that shows without connecting is an error."""
+        ...
 
     def connect(self) -> AbstractContextManager[Connection]:
         """Open the camera. Any failure, then or later, is a `LidwatchError` with its cause."""

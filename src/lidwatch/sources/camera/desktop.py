@@ -30,10 +30,14 @@ class DesktopConnector:
         self._wanted, self._options, self._driver = wanted, options, driver
         self._request, self.name = ModeRequest(options), camera_name(wanted)
 
+    def locate(self) -> str:
+        """The device, if it is plugged in."""
+        return device_address(self._wanted, list_devices(self._driver), self._driver)
+
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """Open the camera in the nearest mode that it has."""
-        address = device_address(self._wanted, list_devices(self._driver), self._driver)
+        address = self.locate()
         width, height, fps, _ = self._request.nearest(self._modes(address) or [self._request.mode])
         options = {**self._options, "video_size": f"{width}x{height}", "framerate": f"{fps:g}"}
         try:

@@ -1,13 +1,15 @@
-"""This machine's own cameras, by number or by name."""
+"""Finding a camera by its number, name or address, and naming it without its password."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import SplitResult
 
 import av
 
 from lidwatch.errors import LidwatchError
+from lidwatch.network import public_name, split_address
 
 DRIVER = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
 
@@ -58,9 +60,16 @@ def device_address(wanted: str, devices: Sequence[Device], driver: str = DRIVER)
     )
 
 
+def split_camera_address(address: str) -> SplitResult:
+    """The parts of a network camera's address."""
+    return split_address("The camera", address, ("rtsp", "rtsps", "http", "https"))
+
+
 def camera_name(wanted: str) -> str:
-    """What messages call a local camera."""
-    return f"camera {_shown(wanted)}"
+    """What messages call a camera."""
+    return (
+        public_name(split_camera_address(wanted)) if "://" in wanted else f"camera {_shown(wanted)}"
+    )
 
 
 def _shown(wanted: str) -> str:

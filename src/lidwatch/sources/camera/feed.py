@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import NamedTuple
 
+from lidwatch.errors import LidwatchError
 from lidwatch.sources.camera.camera import Camera
 from lidwatch.sources.camera.connection import CameraAwayError, LoginRefusedError
 from lidwatch.sources.camera.live_clock import MAX_LAG_S
@@ -48,6 +49,8 @@ class CameraFeed:
         waits_out: tuple[type[Exception], ...] = (),
         stale_s: float = 0.1,
     ) -> None:
+        if not issubclass(LidwatchError, waits_out):
+            camera.check()
         self.camera, self._report, self._waits_out = camera, report, waits_out
         self._stale_s = stale_s
         self._waiting: deque[tuple[Frame, float]] = deque(maxlen=round(_HIGHEST_FPS * stale_s))

@@ -13,7 +13,7 @@ _DEMUXER = (
     "max_probe_packets probesize rtbufsize use_wallclock_as_timestamps"
 )
 _NETWORK = (
-    "ca_file cafile cert_file key_file tls_verify verifyhost timeout rw_timeout user_agent "
+    "ca_file cert_file key_file tls_verify verifyhost timeout rw_timeout user_agent "
     "recv_buffer_size tcp_nodelay"
 )
 OPTION_NAMES = {

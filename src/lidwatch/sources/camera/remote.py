@@ -13,12 +13,12 @@ from lidwatch.errors import LidwatchError
 from lidwatch.network import (
     public_name,
     refuse_plaintext_secret,
-    split_address,
     tls_context,
     uses_tls,
     why_unreachable,
 )
 from lidwatch.sources.camera.connection import CameraAwayError, Connection, LoginRefusedError
+from lidwatch.sources.camera.devices import split_camera_address
 from lidwatch.sources.camera.ffmpeg import TIMEOUTS_S, connection_of, why_failed
 from lidwatch.sources.camera.options import CameraSettings, parse_options
 from lidwatch.sources.video.container import open_container
@@ -46,7 +46,7 @@ class RemoteConnector:
     """A camera by its address."""
 
     def __init__(self, address: str, settings: CameraSettings) -> None:
-        self._parts = split_address("The camera", address, ("rtsp", "rtsps", "http", "https"))
+        self._parts = split_camera_address(address)
         scheme, self.name = self._parts.scheme, public_name(self._parts)
         self._address, self._kind = scheme + address[len(scheme) :], scheme.removesuffix("s")
         given = parse_options(settings.options, self._kind)
@@ -61,13 +61,17 @@ class RemoteConnector:
             if self._options.setdefault("tls_verify", "1") not in ("0", "false"):
                 self._tls = tls_context(Path(ca_file))
 
+    def locate(self) -> str:
+        """The address, if its password may be sent there."""
+        if not self._allows_plaintext:
+            refuse_plaintext_secret("camera", self._parts, self._has_secret_option)
+        return self._address
+
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """Open the stream."""
-        if not self._allows_plaintext:
-            refuse_plaintext_secret("camera", self._parts, self._has_secret_option)
         try:
-            with open_container(self._address, self._options, None, TIMEOUTS_S) as container:
+            with open_container(self.locate(), self._options, None, TIMEOUTS_S) as container:
                 connection = connection_of(container, self.name)
                 if self._kind == "http" and (container.size or 0) > 0:
                     raise LidwatchError(

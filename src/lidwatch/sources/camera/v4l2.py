@@ -76,10 +76,14 @@ class V4l2Connector:
             raise LidwatchError("--camera-option standard: give PAL, NTSC or SECAM.")
         self._start_limit_s = _LONGEST_START_S
 
+    def locate(self) -> str:
+        """The device, if it is plugged in."""
+        return device_address(self._wanted, list_devices())
+
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """Open the camera in the nearest mode that it has."""
-        path = device_address(self._wanted, list_devices())
+        path = self.locate()
         try:
             with ExitStack() as stack:
                 device = V4l2Device(path, stack)

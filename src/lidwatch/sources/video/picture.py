@@ -67,6 +67,8 @@ class PictureReader:
             and luma.bits == 8
             and all(component.plane != luma.plane for component in others)
         )
+        if layout.name.endswith("le") and 8 < luma.bits < 16:
+            self._bits_used = luma.bits  # stated, so a dim picture is not taken for 8 bits
         if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
             entries = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]
             a, b, c, d = np.rint(entries / max(1, np.abs(entries).max())).astype(int).tolist()
