@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import lidwatch
 from lidwatch import LidwatchError
+from lidwatch.cli.app import app
 from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.running import run_monitor
 from lidwatch.live.settings import LiveSettings, read_secret
@@ -65,6 +67,27 @@ def test_a_secret_leaves_unencrypted_only_if_asked(prepare, monkeypatch, part, a
     prepare(part, address, (part,))
     prepare(part, address.replace("://", "s://"))
     prepare(part, address.replace("fleet.example", "localhost"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["check", "monitor --mute --no-dashboard", "study run --person p --session 1 --out s --camera"],
+)
+@pytest.mark.parametrize(
+    ("option", "variable", "stop"),
+    [
+        ("", "mqtt webhook", LidwatchError),
+        ("", "mqtt camera", WouldConnectError),
+        ("--allow-plaintext camera", "", WouldConnectError),
+    ],
+)
+def test_each_command_takes_the_permission(
+    prepare, tmp_path, monkeypatch, command, option, variable, stop
+):
+    monkeypatch.chdir(tmp_path)
+    words = f"{command} rtsp://cab:hush@fleet.example/a {option}".split()
+    run = CliRunner().invoke(app, words, env={"LIDWATCH_ALLOW_PLAINTEXT": variable})
+    assert isinstance(run.exception, stop)
 
 
 def test_without_a_secret_a_plain_connection_needs_no_asking(prepare):

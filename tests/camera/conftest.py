@@ -70,7 +70,7 @@ def v4l2_driver(tmp_path_factory):
     if sys.platform != "linux":
         pytest.skip("V4L2 is Linux's")
     library, source = tmp_path_factory.mktemp("driver") / "v4l2.so", "v4l2_driver.c"
-    options = ("-shared", "-fPIC", "-Wall", "-o", library, Path(__file__).with_name(source))
+    options = ("-shared", "-fPIC", "-o", library, Path(__file__).with_name(source))
     subprocess.run([program("cc"), *options, "-ldl"], check=True)
     return library
 

@@ -56,7 +56,8 @@ def device_address(wanted: str, devices: Sequence[Device], driver: str = DRIVER)
     present = ", ".join(f"{device.name} ({device.description})" for device in devices)
     raise LidwatchError(
         f"{_shown(wanted)}: no such file or camera. "
-        f"Cameras here: {present or 'none'}. Give one of those, a video, or an rtsp:// address."
+        f"Cameras here: {present or 'none'}. Plug it in, or give one of those, a video or an "
+        "rtsp:// address."
     )
 
 
