@@ -1,8 +1,8 @@
-"""Accuracy beside the yardstick: `python -m benchmarks.accuracy DATA [--folds WORK]`."""
+"""Accuracy beside the yardstick: `python -m benchmarks.accuracy DATA`."""
 
+import argparse
 import tempfile
 import zipfile
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,17 +12,19 @@ import numpy as np
 
 import lidwatch
 from benchmarks import datasets
-from benchmarks.held_out import argument_parser, reader_for, settings_for
 from benchmarks.scenarios.film import alert_times_s, spans
 from benchmarks.timing import print_table
 from benchmarks.yardstick import Spans, read_ratios, run_yardstick
 from lidwatch.evaluation import compare_spans, score
+from lidwatch.models.bundled import EYE_READER
+from lidwatch.observation import EyeState
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.sources.video import Frame, VideoFile
 from lidwatch.tracking.neural import readers
 from lidwatch.tracking.neural.network import cut_patch, placement
-from tools.crops import OPEN_APERTURE, mrl_pictures
-from tools.faces import read_rows, zipped_gray
+from tools.crops import is_labelled_open
+from tools.faces import read_rows, stills, zipped_gray
+from tools.people import part_of
 
 Row = tuple[str, str, str]
 MRL_EYE_SHARE = 0.55  # of the picture's side
@@ -30,12 +32,6 @@ MRL_EYE_SHARE = 0.55  # of the picture's side
 
 def closures(result: lidwatch.Result) -> Spans:
     return sorted(spans(result, "blink") + spans(result, "long_closure"))
-
-
-def closure_starts_s(result: lidwatch.Result) -> list[float]:
-    """When the eyes shut, for each microsleep and sleep alert."""
-    delays_s = {"microsleep": 1, "sleep": 3}
-    return [at - delay for kind, delay in delays_s.items() for at in alert_times_s(result, kind)]
 
 
 def f1(comparisons: list) -> str:
@@ -61,15 +57,13 @@ def dimmed_copy(path: Path, folder: Path) -> Path:
     return copy
 
 
-def zju(data: Path, folds: Path | None) -> Iterator[Row]:
+def zju(data: Path) -> Iterator[Row]:
     clips = datasets.zju_clips(data)
     with tempfile.TemporaryDirectory() as scratch:
         paths = [clip.path for clip in clips] + [
             dimmed_copy(clip.path, Path(scratch)) for clip in clips
         ]
-        results = [
-            lidwatch.analyze(path, settings=settings_for(path.stem[:7], folds)) for path in paths
-        ]
+        results = [lidwatch.analyze(path) for path in paths]
         readings, _ = run_yardstick(paths)
     found = ([closures(result) for result in results], [reading.closures() for reading in readings])
 
@@ -92,7 +86,7 @@ def zju(data: Path, folds: Path | None) -> Iterator[Row]:
     yield blink_row("grey and dimmed (staged)", len(clips), lambda clip: True)
     signals = (
         [result.frames.select("time_s", "eye_openness").to_numpy().T for result in results],
-        [reading[:2] for reading in readings],
+        [(reading.time_s, reading.eye) for reading in readings],
     )
     ours, theirs = (
         np.concatenate(
@@ -121,11 +115,11 @@ def zju(data: Path, folds: Path | None) -> Iterator[Row]:
     yield (
         "ZJU false microsleeps, both copies",
         str(alarms),
-        str(sum(end - start >= 1 for own in found[1] for start, end in own)),
+        str(sum(len(reading.microsleeps_s()) for reading in readings)),
     )
 
 
-def eyeblink8(data: Path, folds: Path | None) -> Iterator[Row]:
+def eyeblink8(data: Path) -> Iterator[Row]:
     tables = datasets.eyeblink8_tables(data)
     ours = [
         (path.stem, compare_spans(closures(lidwatch.analyze(path)), blinks))
@@ -139,22 +133,18 @@ def eyeblink8(data: Path, folds: Path | None) -> Iterator[Row]:
     yield "Eyeblink8 signals, blink F1", f1(ours), f1(theirs)
 
 
-def mrl(data: Path, folds: Path | None) -> Iterator[Row]:
-    loaded, is_right = {}, []
-    for person, is_open, gray in mrl_pictures(data):
-        model = reader_for(person, folds)
-        reader = loaded.get(model) or loaded.setdefault(model, readers.PatchReader(model, 1))
-        middle, scale = (
-            np.full(2, len(gray) / 2),
-            MRL_EYE_SHARE * len(gray) / readers.FEATURE_WIDTH_PX,
-        )
+def mrl(data: Path) -> Iterator[Row]:
+    size, is_right = readers.EYE_PATCH_SIZE, []
+    reader = readers.PatchReader(EYE_READER, size, 1, readers.FIRST_LOGIT + len(EyeState))
+    for person, name, gray, _ in stills(data, "mrl"):
+        if part_of(person) != "test":
+            continue
+        middle, width_px = np.full(2, len(gray) / 2), MRL_EYE_SHARE * len(gray)
         for _ in range(2):  # the second reading is centred by the first, as in a video
-            patch = cut_patch(
-                gray, placement(*middle, scale, 0, readers.PATCH_SIZE), readers.PATCH_SIZE
-            )
-            aperture, _, *offset = reader.read(patch)[0]
-            middle += np.array(offset) * scale * readers.FEATURE_WIDTH_PX
-        is_right.append((aperture > OPEN_APERTURE) == is_open)
+            to_frame = placement(*middle, width_px / readers.EYE_WIDTH_PX, 0, size)
+            _, right, down, *logits = reader.read(cut_patch(gray, to_frame, size))[0]
+            middle += np.array([right, down]) * width_px
+        is_right.append((logits[EyeState.OPEN] > logits[EyeState.SHUT]) == is_labelled_open(name))
     yield (
         f"MRL open against closed, {len(is_right):,} eyes",
         f"{np.mean(is_right):.1%}",
@@ -162,48 +152,7 @@ def mrl(data: Path, folds: Path | None) -> Iterator[Row]:
     )
 
 
-def yawns(data: Path, folds: Path | None) -> Iterator[Row]:
-    labelled = datasets.yawdd_clips(data) | {path: [] for path in sorted(data.glob("talking/*"))}
-    results = [lidwatch.analyze(path) for path in labelled]
-    readings, _ = run_yardstick(list(labelled))
-    cells = defaultdict(list)
-    for found, alarms in (
-        (
-            [spans(result, "yawn") for result in results],
-            [closure_starts_s(result) for result in results],
-        ),
-        (
-            [reading.yawns() for reading in readings],
-            [
-                [start for start, end in reading.closures() if end - start >= 1]
-                for reading in readings
-            ],
-        ),
-    ):
-        clips = list(zip(labelled.items(), found, alarms, strict=True))
-        scored = score(
-            [
-                (path.stem, compare_spans(own, truth))
-                for (path, truth), own, _ in clips
-                if path.stem != datasets.DOUBTFUL_YAWNS
-            ]
-        )
-        cells["YawDD and talking clips, yawns"].append(
-            f"{scored.hits} of {scored.hits + scored.missed}, {scored.false} false"
-        )
-        false_alarms = sum(
-            not any(start <= time_s <= end for start, end in truth)
-            for (path, truth), _, own in clips
-            for time_s in own
-            if "Pexels" not in path.stem  # her eyes really are shut
-        )
-        cells["The same, alarms for closures that began outside a yawn"].append(str(false_alarms))
-    yield from ((name, *pair) for name, pair in cells.items())
-    kinds = lidwatch.analyze(data / "incluit/long_closure.mp4").alerts["kind"]
-    yield "Incluit long closure, alerts (trained on)", ", ".join(kinds), ""
-
-
-def head_pose(data: Path, folds: Path | None) -> Iterator[Row]:
+def head_pose(data: Path) -> Iterator[Row]:
     rows = [
         row
         for row in read_rows(data / "pointing04.csv")
@@ -245,14 +194,13 @@ def head_pose(data: Path, folds: Path | None) -> Iterator[Row]:
     )
 
 
-PARTS = {part.__name__: part for part in (zju, eyeblink8, mrl, yawns, head_pose)}
+PARTS = {part.__name__: part for part in (zju, eyeblink8, mrl, head_pose)}
 
 if __name__ == "__main__":
-    parser = argument_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=list(PARTS), action="append")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    rows = (
-        row for name in options.only or PARTS for row in PARTS[name](options.data, options.folds)
-    )
+    rows = (row for name in options.only or PARTS for row in PARTS[name](options.data))
     print_table(("Measure", "lidwatch", "Yardstick"), rows)

@@ -1,5 +1,6 @@
 """The labelled public recordings that the benchmarks score, found in the DATA folder."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tools.faces import read_rows
 # Their two labelled yawns look like laughs, so they count neither way.
 DOUBTFUL_YAWNS = "10-FemaleNoGlasses-Yawning"
 _DASH_YAWN_S = (2.6, 6.0)  # model-labelled
+SUNGLASSES, _SUNGLASSES_YAWNS_S = "11-FemaleSunglasses", [11.5, 25.5, 44.0]  # model-labelled
 _YAWDD_FPS = 29.97
 
 
@@ -65,6 +67,15 @@ def yawdd_clips(data: Path) -> dict[Path, Spans]:
         levels = np.loadtxt(path.with_suffix(".csv"), skiprows=1)
         clips[path] = labelled_spans(np.arange(len(levels)) / _YAWDD_FPS, levels)
     return clips
+
+
+def drives(data: Path) -> dict[Path, Spans]:
+    """Every real drive, with its yawns. All the drivers are awake."""
+    middles_s = defaultdict(list, {data / f"yawdd/{SUNGLASSES}.mp4": _SUNGLASSES_YAWNS_S})
+    for row in read_rows(data / "nitymed/yawns.csv"):
+        middles_s[data / f"nitymed/{row['clip']}.mp4"].append(float(row["middle_s"]))
+    spans = {path: [(at_s - 1, at_s + 1) for at_s in own] for path, own in middles_s.items()}
+    return yawdd_clips(data) | spans
 
 
 def eyeblink8_tables(data: Path) -> dict[Path, Spans]:

@@ -1,4 +1,8 @@
-"""Runs in the yardstick's environment: `yardstick_process.py VIDEO OUT.csv [VIDEO OUT.csv]...`."""
+"""Runs in the yardstick's environment, on videos or on pictures that have nothing in common:
+
+yardstick_process.py VIDEO OUT.csv [VIDEO OUT.csv]...
+yardstick_process.py --stills OUT.csv PICTURE...
+"""
 
 import sys
 from math import dist
@@ -21,14 +25,26 @@ def ratios(landmarks, width: int, height: int) -> tuple[float, float]:
     return sum(eyes) / 2, span(13, 14) / span(78, 308)
 
 
-for video, table in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+def decoded(*paths: str):
+    for path in paths:
+        with av.open(path, metadata_errors="ignore") as container:
+            yield from container.decode(video=0)
+
+
+def measure(frames, table: str, are_stills: bool) -> None:
     with (
-        mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True) as mesh,
-        av.open(video, metadata_errors="ignore") as container,
+        mediapipe.solutions.face_mesh.FaceMesh(are_stills, refine_landmarks=True) as mesh,
         open(table, "w") as out,  # noqa: PTH123
     ):
         out.write("time_s,eye,mouth\n")
-        for frame in container.decode(video=0):
+        for frame in frames:
             faces = mesh.process(frame.to_ndarray(format="rgb24")).multi_face_landmarks
             eye, mouth = ratios(faces[0].landmark, frame.width, frame.height) if faces else ("", "")
             out.write(f"{frame.time},{eye},{mouth}\n")
+
+
+if sys.argv[1] == "--stills":
+    measure(decoded(*sys.argv[3:]), sys.argv[2], are_stills=True)
+else:
+    for video, table in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+        measure(decoded(video), table, are_stills=False)

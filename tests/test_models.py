@@ -5,8 +5,8 @@ import pytest
 
 from lidwatch import LidwatchError
 from lidwatch.models import fetch_weights, weights_folder
+from lidwatch.models.bundled import EYE_READER
 from lidwatch.tracking.neural import network
-from lidwatch.tracking.neural.readers import EYE_READER
 
 
 @pytest.fixture

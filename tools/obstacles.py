@@ -132,3 +132,21 @@ def with_spectacles(rng: Rng, picture, skin: float, scene: Gray):
         skin * rng.choice([uniform(0.05, 0.6), uniform(0.6, 1.8)], p=[0.75, 0.25]),
         rim * uniform(0.6, 1),
     )
+
+
+def with_reflection(rng: Rng, picture, skin: float, scene: Gray):
+    """Real sunglasses that mirror a windscreen: a bright band with things in it."""
+    uniform = rng.uniform
+    window = rounded_box(
+        *rng.normal(0, 0.2, 2), uniform(0.3, 0.9), uniform(0.1, 0.45), uniform(2, 8)
+    )
+    is_lens = step(uniform(0.5, 0.9) * skin - blur(picture, 1.5), 0.15 * skin + 1)
+    mirrored = blur(strokes([window], 0), uniform(0.4, 2)) * (0.25 + _reflection(rng, scene))
+    return picture + skin * uniform(0.15, 0.9) * mirrored * is_lens
+
+
+def put_before(rng: Rng, picture, obstacle, skin: float, scene: Gray):
+    """The picture behind an obstacle that is on the feature or beside it, and its opacity."""
+    cover, opacity = obstacle(rng, skin, rng.choice([0.2, 1.1]), scene)
+    shadow = 1 - rng.uniform(0, 0.4) * np.roll(blur(opacity, 2), rng.integers(4), axis=0)
+    return mix(picture * shadow if rng.random() < 0.5 else picture, cover, opacity), opacity

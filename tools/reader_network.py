@@ -6,23 +6,20 @@ from ai_edge_litert import schema_py_generated as schema
 from torch import nn
 
 from lidwatch.models.graphs import pack_model
-from lidwatch.tracking.neural.readers import PATCH_SIZE
-
-# Channels, kernel, stride and padding of each convolution. The fifth spans what is left.
-LAYERS = [(16, 4, 2, 1), (32, 4, 2, 1), (48, 4, 2, 1), (48, 3, 1, 1), (80, (4, 6), 1, 0)]
-OUTPUTS = 4
 
 
-def make_network() -> nn.Sequential:
+def make_network(channels: tuple[int, ...], size: tuple[int, int], outputs: int) -> nn.Sequential:
+    """Three convolutions that halve a patch of `size`, one that keeps it, and one across it."""
+    shapes = [*[(4, 2, 1)] * 3, (3, 1, 1), ((size[1] // 8, size[0] // 8), 1, 0)]
     layers, before = [], 1
-    for channels, kernel, stride, padding in LAYERS:
-        convolution = nn.Conv2d(before, channels, kernel, stride, padding, bias=False)
-        layers += [convolution, nn.BatchNorm2d(channels), nn.ReLU()]
-        before = channels
-    return nn.Sequential(*layers, nn.Conv2d(before, OUTPUTS, 1))
+    for after, (kernel, stride, padding) in zip(channels, shapes, strict=True):
+        convolution = nn.Conv2d(before, after, kernel, stride, padding, bias=False)
+        layers += [convolution, nn.BatchNorm2d(after), nn.ReLU()]
+        before = after
+    return nn.Sequential(*layers, nn.Conv2d(before, outputs, 1))
 
 
-def to_litert(network: nn.Sequential, output_scales: torch.Tensor) -> bytes:
+def to_litert(network: nn.Sequential, size: tuple[int, int], output_scales: torch.Tensor) -> bytes:
     """Fold each normalisation into its convolution and write the chain of them."""
     network = network.eval()
     convolutions = [
@@ -45,7 +42,7 @@ def to_litert(network: nn.Sequential, output_scales: torch.Tensor) -> bytes:
         )
         return len(graph.tensors) - 1
 
-    picture = torch.zeros(1, 1, *PATCH_SIZE[::-1])
+    picture = torch.zeros(1, 1, *size[::-1])
     flowing = add_tensor(picture, is_constant=False)
     for layer in [*convolutions, network[-1]]:
         is_last = layer is network[-1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tools.crops import Crop, open_or_shut
+from tools.crops import Crop, drawn_state
 from tools.drawing import Rng, X, Y, blob, blur, mix, ridge, step, strokes, texture
 
 
@@ -38,7 +38,7 @@ def render_eye(rng: Rng) -> Crop:
     gray = np.clip(255 * blur(picture.astype(np.float32), uniform(0.5, 1.1)), 0, 255).astype(
         np.uint8
     )
-    return Crop(gray, "rendered", "rendered", aperture, open_or_shut(aperture))
+    return Crop(gray, "rendered", "rendered", aperture, drawn_state(aperture, is_looking_down))
 
 
 def _skin(rng: Rng, upper, lower, resting_upper, across):

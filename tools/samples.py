@@ -6,20 +6,20 @@ from math import nan
 import cv2
 import numpy as np
 
-from lidwatch.observation import Floats, Gray
+from lidwatch.observation import EyeState, Floats, Gray
 from lidwatch.tracking.neural.network import cut_patch, placement
-from lidwatch.tracking.neural.readers import FEATURE_WIDTH_PX, PATCH_SIZE
+from lidwatch.tracking.neural.readers import EYE_PATCH_SIZE, EYE_WIDTH_PX
 from tools import obstacles
-from tools.crops import CROP_FEATURE_PX, CROP_MIDDLE, LOWER_LID, UPPER_LID, Crop, open_or_shut
-from tools.drawing import Rng, X, Y, blob, blur, mix, step, texture
+from tools.crops import CROP_FEATURE_PX, CROP_MIDDLE, LOWER_LID, UPPER_LID, Crop, drawn_state
+from tools.drawing import Rng, X, Y, blob, blur, mix, step
+from tools.grades import EYE_GRADES
 
-LABELS = ("aperture", "trust", "is_open", "is_visible", "offset_x", "offset_y")
 EYE_OBSTACLES = (
     [obstacles.fingers] * 3
     + [obstacles.sheet, obstacles.sunglasses] * 2
     + [obstacles.fringe, obstacles.glare]
 )
-MOUTH_OBSTACLES = [obstacles.fingers, obstacles.sheet]
+_SEVERITIES = {"rendered": 1.0, "fairface": 0.45}  # most of FairFace is blurred already
 _FEATURE_AREA = blob(0, 0, 0.3, 0.12) / blob(0, 0, 0.3, 0.12).sum()
 
 
@@ -42,16 +42,14 @@ def lower_lid(gray: Gray, lids: Floats, closure: float) -> Gray:
 
 def with_lid_moved(rng: Rng, crop: Crop) -> Crop:
     """Drooping, narrowed, looking down through a slit, or shut: few real eyes are in between."""
-    aperture = rng.choice(
-        [rng.uniform(0.13, 0.25), rng.uniform(0.07, 0.13), 0], p=[0.3, 0.55, 0.15]
-    )
-    if aperture >= crop.aperture:
+    aperture = rng.choice([rng.uniform(0.13, 0.25), rng.uniform(0.07, 0.13), 0], p=[0.3, 0.4, 0.3])
+    if aperture >= crop.gap:
         return crop
-    share = aperture / crop.aperture
+    share = aperture / crop.gap
     squeeze = max(share, rng.uniform(0.4, 0.9)) if rng.random() < 0.5 else 1.0
     gray = lower_lid(crop.gray, crop.lids, 1 - share / squeeze if aperture else 1.05)
     # A squint raises the lower lid too, and a downward look takes both lids down with it.
-    below, half_gap = Y - rng.uniform(-0.1, 0.05), crop.aperture / 2
+    below, half_gap = Y - rng.uniform(-0.1, 0.05), crop.gap / 2
     knots = np.array([-0.7, -half_gap * squeeze, half_gap * squeeze, 0.6])
     pull = np.interp(below, knots, np.array([0, -1, 1, 0]) * half_gap * (1 - squeeze)) * blob(
         0, 0, 0.9, 9
@@ -59,64 +57,45 @@ def with_lid_moved(rng: Rng, crop: Crop) -> Crop:
     sag = max(0, rng.uniform(-0.06, 0.12)) * blob(0, 0.05, 0.38, 0.35)
     columns, rows = (axis * CROP_FEATURE_PX + CROP_MIDDLE for axis in (X, Y + pull - sag))
     gray = cv2.remap(gray, columns, rows.astype(np.float32), cv2.INTER_LINEAR)
-    return replace(crop, gray=gray, aperture=aperture, trust=0.7, is_open=open_or_shut(aperture))
+    return replace(crop, gray=gray, gap=aperture, state=drawn_state(aperture, squeeze == 1))
 
 
-def with_mouth_varied(rng: Rng, crop: Crop) -> Crop:
-    """The sets hold few open mouths and beards, and neither may pass for something in the way."""
-    uniform, picture = rng.uniform, crop.gray.astype(np.float32)
-    if rng.random() < 0.3:
-        beard = step(np.hypot(X / 0.55, Y / uniform(0.12, 0.25)) - 1, 0.3) * step(
-            Y + uniform(0.3, 0.5), 0.1
-        )
-        picture *= 1 - beard * uniform(-0.3, 0.7) * (1 + 0.2 * texture(rng, 2))
-    if rng.random() < 0.5:
-        half_gap = uniform(0.03, 0.5) * np.sqrt(np.clip(1 - (X / uniform(0.35, 0.55)) ** 2, 0, 1))
-        parted = Y - np.sign(Y) * np.minimum(
-            np.abs(Y), mix(half_gap, half_gap.max() / 2, np.minimum(np.abs(Y), 1))
-        )
-        rows, columns = (axis * CROP_FEATURE_PX + CROP_MIDDLE for axis in (parted, X))
-        skin = picture.mean()
-        picture = cv2.remap(picture, columns, rows.astype(np.float32), cv2.INTER_LINEAR)
-        inside = skin * (uniform(0.05, 0.5) + uniform(0, 0.5) * blob(0, half_gap.max(), 0.3, 0.25))
-        inside = mix(
-            inside, skin * uniform(0.6, 1.5), step(uniform(-0.1, 0.2) - Y - half_gap.max(), 0.03)
-        )  # teeth
-        picture = mix(picture, inside, step(half_gap - np.abs(Y) - 0.02, 0.03))
-    return replace(crop, gray=picture.clip(0, 255).astype(np.uint8))
-
-
-def make_sample(rng: Rng, crop: Crop, scene: Gray, is_eye: bool) -> tuple[Gray, list[float]]:
-    """A patch and its `LABELS`, NaN where unknown. `scene` is what glass may mirror."""
+def make_sample(rng: Rng, crop: Crop, scene: Gray) -> tuple[Gray, list[float]]:
+    """A patch, and the eye reader's right outputs or NaN. `scene` is what glass may mirror."""
     picture, skin = crop.gray.astype(np.float32), float(crop.gray[32:80:4, 24:72:4].mean())
-    if is_eye and rng.random() < (0.35 if crop.source == "rendered" else 0.2):
-        picture = obstacles.with_spectacles(rng, picture, skin, scene)
-    hidden_share = float(crop.source == "featureless")
-    if rng.random() < (0.3 if is_eye else 0.55):
-        obstacle = rng.choice(EYE_OBSTACLES if is_eye else MOUTH_OBSTACLES)
-        cover, opacity = obstacle(rng, skin, rng.choice([0.2, 1.1]), scene)
-        shadow = 1 - rng.uniform(0, 0.4) * np.roll(blur(opacity, 2), rng.integers(4), axis=0)
-        picture = mix(picture * shadow if rng.random() < 0.5 else picture, cover, opacity)
-        hidden_share = max(hidden_share, float(np.vdot(opacity, _FEATURE_AREA)))
-    is_visible = 1.0 if hidden_share < 0.25 else 0.0 if hidden_share > 0.85 else nan
+    state, hidden_share = crop.state, 0.0
+    if state[EyeState.COVERED] < 0.5:
+        if rng.random() < (0.35 if crop.source == "rendered" else 0.2):
+            picture = obstacles.with_spectacles(rng, picture, skin, scene)
+        if rng.random() < 0.2:
+            obstacle = rng.choice(EYE_OBSTACLES)
+            picture, opacity = obstacles.put_before(rng, picture, obstacle, skin, scene)
+            hidden_share = float(np.vdot(opacity, _FEATURE_AREA))
+    elif crop.source != "featureless" and rng.random() < 0.5:  # sunglasses, before another view
+        picture = obstacles.with_reflection(rng, picture, float(crop.gray[80:].mean()), scene)
+    covered = np.array(EYE_GRADES["covered"])
+    state = mix(state, covered, np.interp(hidden_share, [0.35, 0.8], [0, 1]))
 
     # Strong lenses shrink an eye.
     zoom = rng.uniform(0.62, 0.85) if rng.random() < 0.12 else float(np.exp(rng.normal(0, 0.1)))
     shift = np.clip(rng.normal(0, rng.choice([0.04, 0.12]), 2), -0.3, 0.3) * CROP_FEATURE_PX
-    if crop.source != "featureless" and hidden_share > 0.97:  # the mesh wanders to a cover's edge
-        shift += rng.normal(0, 0.25, 2) * CROP_FEATURE_PX
+    if state[EyeState.COVERED] > 0.9:  # the mesh wanders to a cover's edge
+        shift += rng.normal(0, 0.2, 2) * CROP_FEATURE_PX
     to_crop = placement(
-        0, 0, CROP_FEATURE_PX / FEATURE_WIDTH_PX / zoom, rng.normal(0, 0.12), PATCH_SIZE
+        0, 0, CROP_FEATURE_PX / EYE_WIDTH_PX / zoom, rng.normal(0, 0.12), EYE_PATCH_SIZE
     )
-    middle = (np.array(PATCH_SIZE) - 1) / 2
-    to_crop[:, 0] *= rng.uniform(1, 1.6) if rng.random() < 0.3 else rng.uniform(0.92, 1.08)  # yaw
+    is_turned = abs(crop.turn) < 0.3 and rng.random() < 0.2
+    middle = (np.array(EYE_PATCH_SIZE) - 1) / 2
+    to_crop[:, 0] *= rng.uniform(1, 1.4) if is_turned else rng.uniform(0.92, 1.08)  # yaw
     to_crop[:, 2] = CROP_MIDDLE + shift - to_crop[:, :2] @ middle
-    offset = np.linalg.solve(to_crop[:, :2], -shift) / FEATURE_WIDTH_PX
-    patch = cut_patch(picture.astype(np.float32), to_crop, PATCH_SIZE)
-    patch = degrade(rng, patch, severity=1.0 if crop.source == "rendered" else 0.6)
-    if is_visible != 1:
-        return patch, [nan, 0, nan, is_visible, nan, nan]
-    return patch, [crop.aperture, crop.trust, crop.is_open, 1.0, *offset]
+    offset = np.linalg.solve(to_crop[:, :2], -shift) / EYE_WIDTH_PX
+    patch = cut_patch(picture.astype(np.float32), to_crop, EYE_PATCH_SIZE)
+    patch = degrade(rng, patch, severity=_SEVERITIES.get(crop.source, 0.6))
+    if state[EyeState.COVERED] > 0.2:
+        return patch, [nan, nan, nan, *state]
+    # The opening to expect: none if the eye is shut, whatever gap its landmarks leave.
+    shut = state[EyeState.SHUT]
+    return patch, [0.0 if shut > 0.9 else crop.gap * (1 - shut), *offset, *state]
 
 
 def degrade(rng: Rng, patch, severity: float) -> Gray:
@@ -126,7 +105,8 @@ def degrade(rng: Rng, patch, severity: float) -> Gray:
     def happens(chance: float) -> bool:
         return rng.random() < chance * severity
 
-    patch = np.maximum(patch, 0) / (patch.mean() + 1)
+    patch = np.maximum(patch, 0)
+    patch = patch / (patch.mean() + 1)
     if happens(0.5):  # hard side light, or the edge of a shadow
         slope = rng.normal(0, 1, 2).astype(np.float32)
         side = slope[0] * X[:height, 24 : 24 + width] + slope[1] * Y[32 : 32 + height, :width]

@@ -1,12 +1,12 @@
-"""Field cases, beside the yardstick: `python -m benchmarks.scenarios DATA [--folds WORK]`."""
+"""Field cases, beside the yardstick: `python -m benchmarks.scenarios DATA`."""
 
+import argparse
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import lidwatch
-from benchmarks.held_out import argument_parser, settings_for
 from benchmarks.scenarios.actors import cast
 from benchmarks.scenarios.cases import CASES, TWO_ACTOR_CASES
 from benchmarks.scenarios.film import Film
@@ -31,7 +31,8 @@ def films(data: Path, only: str) -> Iterator[tuple[str, str, Film]]:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--only", default="", help="only the cases whose name holds this")
     parser.add_argument("--alone", action="store_true", help="without the yardstick")
     options = parser.parse_args()
@@ -39,9 +40,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for number, (case, person, film) in enumerate(films(options.data, options.only)):
             clip = film.write(Path(scratch) / f"{number}.mp4")
-            faults = film.faults(
-                lidwatch.analyze(clip, settings=settings_for(person, options.folds))
-            )
+            faults = film.faults(lidwatch.analyze(clip))
             if faults:
                 print(f"{case}, {person}: {'; '.join(faults)}", flush=True)
             ours[case].append(not faults)

@@ -10,6 +10,7 @@ from benchmarks.scenarios import effects
 from benchmarks.scenarios.actors import Actor
 from benchmarks.scenarios.effects import BOTH_EYES, LEFT_EYE, MOUTH, cover, levels, placed
 from benchmarks.scenarios.film import Film, alert_times_s, during, spans
+from lidwatch import Result
 
 
 def usual_under(effect: effects.Effect, actor: Actor) -> Film:
@@ -83,11 +84,7 @@ def new_driver(actor: Actor, other: Actor) -> Film:
 
 
 def sleeping_passenger(actor: Actor, other: Actor) -> Film:
-    height, width = actor.shut.shape
-    zoom = 0.75 * np.ptp(actor.points[:, 1]) / np.ptp(other.points[:, 1])
-    passenger = placed(
-        (width, height), *((width / 2, height / 2) - zoom * other.points[168]), zoom
-    )(other.shut)
+    passenger = _beside(other, actor, 0.75)(other.shut)
     film = Film(actor, lambda gray: np.hstack([gray, passenger])).awake(2).blink().awake(1)
     film.play([np.full_like(actor.shut, 70)], 4).awake(2).blink().awake(1)
     return film.expect(
@@ -125,6 +122,60 @@ def dropped_frames(actor: Actor) -> Film:
     )
 
 
+def turned(quarters: int, actor: Actor) -> Film:
+    """A camera that is mounted sideways or upside down, and does not say so."""
+    film = usual_under(lambda gray: np.rot90(gray, quarters).copy(), actor)
+    return film.expect(
+        "the head is upright", lambda result: abs(result.frames["roll_deg"].median()) < 25
+    )
+
+
+def close_up(actor: Actor) -> Film:
+    (left, top), (right, bottom) = np.percentile(actor.points, [1, 96], axis=0).astype(int).clip(0)
+    return usual_under(lambda gray: cv2.resize(gray[top:bottom, left:right], (400, 400)), actor)
+
+
+def photograph(actor: Actor) -> Film:
+    film = Film(actor).play(actor.open[-1:], 15)
+    return film.expect("a fault", lambda result: len(alert_times_s(result, "fault")) == 1)
+
+
+def collapse(actor: Actor) -> Film:
+    film, (height, width) = Film(actor, blinks=None).awake(3), actor.shut.shape
+    for drop_px in np.linspace(0, height, 15):
+        film.under(placed((width, height), 0, drop_px)).play(actor.open[-1:])
+    film.play(actor.open[-1:], 6).has_collapsed = True
+    return film.expect(
+        "unresponsive in 6.5 s",
+        lambda result: min(alert_times_s(result, "unresponsive"), default=99) < 9.6,
+    )
+
+
+def _beside(other: Actor, actor: Actor, size: float) -> effects.Effect:
+    """Makes a picture like the actor's, with the other's face at `size` times the actor's."""
+    height, width = actor.shut.shape
+    zoom = size * np.ptp(actor.points[:, 1]) / np.ptp(other.points[:, 1])
+    return placed((width, height), *((width / 2, height / 2) - zoom * other.points[168]), zoom)
+
+
+def _notes_several_faces(result: Result) -> bool:
+    return any("Several faces" in note for note in result.summary.notes)
+
+
+def passenger_comes_first(actor: Actor, other: Actor) -> Film:
+    passenger = _beside(other, actor, 0.65)(other.open[-1])
+    film = Film(actor, lambda gray: np.hstack([gray, passenger]), blinks=None)
+    film.play([np.full_like(actor.shut, 70)], 2).awake(5).sleep(1.8).awake(1)
+    return film.expect("several faces are noted", _notes_several_faces)
+
+
+def helper_leaves(actor: Actor, other: Actor) -> Film:
+    helper = _beside(other, actor, 1.3)(other.open[-1])
+    film = Film(actor, lambda gray: np.hstack([gray, helper]), blinks=None).awake(3)
+    film.under(lambda gray: np.hstack([gray, np.full_like(gray, 70)])).awake(13).sleep(1.8).awake(1)
+    return film.expect("several faces are noted", _notes_several_faces)
+
+
 def _with_points(
     make: Callable[..., effects.Effect], *arguments: object
 ) -> Callable[[Actor], Film]:
@@ -156,10 +207,18 @@ CASES: dict[str, Callable[[Actor], Film]] = {
     "17 from the side": partial(usual_under, effects.from_the_side),
     "17 forehead cut off": forehead_cut_off,
     "17 small in a wide frame": partial(usual_under, placed((1280, 720), 860, 300, 0.85)),
+    "17 upside down": partial(turned, 2),
+    "17 sideways": partial(turned, 1),
+    "17 close up": close_up,
+    "17 at the edge of a wide lens": partial(usual_under, effects.at_wide_edge),
+    "18 collapses with open eyes": collapse,
     "18 slumps out of sight": slump,
     "19 dropped frames": dropped_frames,
+    "19 a photograph": photograph,
 }
 TWO_ACTOR_CASES: dict[str, Callable[[Actor, Actor], Film]] = {
     "14 new driver": new_driver,
     "15 sleeping passenger": sleeping_passenger,
+    "15 passenger comes first": passenger_comes_first,
+    "15 helper leaves": helper_leaves,
 }

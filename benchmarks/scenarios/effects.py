@@ -99,6 +99,15 @@ def from_the_side(gray: Gray) -> Gray:
     return cv2.warpPerspective(gray, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
 
 
+def at_wide_edge(gray: Gray) -> Gray:
+    """In the corner of a wide frame, where such a lens stretches a face outward and tilts it."""
+    height, width = gray.shape
+    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
+    seen = np.array([[900, 370], [1330, 410], [1390, 790], [890, 680]], np.float32)
+    warp = cv2.getPerspectiveTransform(corners, seen)
+    return cv2.warpPerspective(gray, warp, (1280, 720), borderValue=70)
+
+
 def placed(size: tuple[int, int], left: float, top: float, zoom: float = 1) -> Effect:
     """The picture on a grey canvas of `size`."""
     return lambda gray: cv2.warpAffine(

@@ -30,6 +30,7 @@ class Film:
     """`None` where real footage has blinks that nobody labelled."""
     sleeps_s: list[float] = field(default_factory=list)
     yawns: int = 0
+    has_collapsed: bool = False
     checks: dict[str, Callable[[Result], bool]] = field(default_factory=dict)
 
     @property
@@ -88,19 +89,17 @@ class Film:
             found
         ) == len(self.blinks):
             faults.append(f"{len(found)} blinks for {len(self.blinks)}")
-        # Three seconds of shut eyes are sleep even in a yawn, and one real yawn has them.
-        if not (self.sleeps_s or self.yawns) and alert_times_s(result, "sleep"):
-            faults.append("a false sleep")
+        false = {"distracted"} | (
+            set() if self.sleeps_s or self.has_collapsed else {"sleep", "unresponsive"}
+        )
+        faults += [f"a false {kind}" for kind in sorted(false & set(result.alerts["kind"]))]
         return faults + [
             f"not so: {what}" for what, check in self.checks.items() if not check(result)
         ]
 
     def yardstick_faults(self, reading: Reading) -> list[str]:
         """It is asked only for the microsleeps and the yawns, and given twice the leeway."""
-        alarms_s = [
-            start + MICROSLEEP_S for start, end in reading.closures() if end - start >= MICROSLEEP_S
-        ]
-        return self._alarm_faults(alarms_s, len(reading.yawns()), 2 * TOLERANCE_S)
+        return self._alarm_faults(reading.microsleeps_s(), len(reading.yawns()), 2 * TOLERANCE_S)
 
     def _alarm_faults(
         self, alarms_s: list[float], yawns: int, tolerance_s: float = TOLERANCE_S

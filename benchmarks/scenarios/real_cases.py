@@ -9,6 +9,8 @@ from benchmarks.scenarios.effects import MOUTH, cover, unchanged
 from benchmarks.scenarios.film import FPS, Film, spans
 from lidwatch.observation import Gray
 
+_BEFORE_HAND = FPS // 2
+
 
 def looking_down(talking_face: Sequence[Gray]) -> Film:
     """The clip's own downward glance, made to last 2.5 s, between its two blinks."""
@@ -61,3 +63,6 @@ def real_films(data: Path, talking_face: Sequence[Gray]) -> Iterator[tuple[str, 
         film = Film(blinks=None, yawns=1).play([*before, *opening])
         film.under(cover(face_points(yawn[middle]), MOUTH, "hand", 1.2)).play(held)
         yield "5 yawn behind a hand", path.stem, film.under(unchanged).play([*closing, *after])
+        film = Film(blinks=None, yawns=1).play([*before, *yawn[:_BEFORE_HAND]])
+        film.under(cover(face_points(yawn[middle]), MOUTH, "hand", 1.2)).play(yawn[_BEFORE_HAND:])
+        yield "5 yawn covered in half a second", path.stem, film.under(unchanged).play(after)

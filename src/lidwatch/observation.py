@@ -37,6 +37,15 @@ class Sight(IntEnum):
         return self.name.lower()
 
 
+class EyeState(IntEnum):
+    """What the eyes are doing. Lowered lids follow a look down, and leave a slit."""
+
+    OPEN = 0
+    SHUT = 1
+    LOWERED = 2
+    COVERED = 3
+
+
 class FaceObservation(NamedTuple):
     """One frame's measurements. NaN is unknown; left and right are the person's own."""
 
@@ -76,6 +85,14 @@ class FaceObservation(NamedTuple):
     eye_width_px: float = nan
     fit_age_s: float = nan
     """Time since the mask's pose was last fitted."""
+    shut_probability: float = nan
+    """Of the `EyeState`s, for both eyes together and from this frame alone. The rest is open."""
+    lowered_probability: float = nan
+    covered_probability: float = nan
+    grin_probability: float = nan
+    """That the lips are parted by a grin or a laugh."""
+    faces: float = nan
+    """How many were in view when they were last counted, the driver's included."""
 
     @classmethod
     def unseen(cls, time_s: float, why: Sight, track_id: int = 0) -> "FaceObservation":

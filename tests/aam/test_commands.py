@@ -11,7 +11,8 @@ from lidwatch.demo.staging import write_clip
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings, TrackingSettings
 from lidwatch.sources.video import VideoFile
-from lidwatch.tracking.neural.network import Network
+from lidwatch.tracking.neural.eyes import Eyes
+from lidwatch.tracking.neural.mesh import FaceMesh
 from tests.support import run_lidwatch
 
 ENROLLING = Settings(tracking=TrackingSettings(tracker="aam"))
@@ -23,18 +24,18 @@ def assert_finds_the_sleep(result):
     assert result.alerts["time_s"].to_list() == pytest.approx([5.5, 7.5], abs=0.2)
 
 
-def test_a_trained_model_needs_no_network(awake_clip, sleep_clip, tmp_path):
+def test_a_trained_model_needs_no_downloaded_weights(awake_clip, sleep_clip, tmp_path):
     model = tmp_path / "driver.npz"
     said = run_lidwatch("train", awake_clip, "--out", model).stdout
     assert "Learnt from 40 picture" in said
-    assert "No picture shows the eyes shut" in said
+    assert "No picture shows the eyes shut or a full yawn" in said
     (tmp_path / "none").mkdir()
     bare = os.environ | {"LIDWATCH_MODELS": str(tmp_path / "none"), "PYTHONPROFILEIMPORTTIME": "1"}
     options = ("--tracker", "aam", "--model", model, "--out", tmp_path, "--no-report")
     run = run_lidwatch("analyze", sleep_clip, *options, env=bare)
     assert run.returncode == 0, run.stderr
     assert "lidwatch.tracking.aam.fitting" in run.stderr
-    assert "litert" not in run.stderr
+    assert "lidwatch.tracking.neural.mesh" not in run.stderr
     assert "enrolled" not in run.stdout
     assert_finds_the_sleep(lidwatch.Result(tmp_path / "sleep"))
 
@@ -48,10 +49,11 @@ def test_it_enrols_itself_says_so_and_takes_another_clips_profile(face, sleep_cl
     assert_finds_the_sleep(result)
 
 
-def test_after_enrolment_no_network_runs(awake_clip, monkeypatch):
+def test_after_enrolment_neither_the_mesh_nor_the_eye_reader_runs(awake_clip, monkeypatch):
     video = VideoFile(awake_clip)
     tracker = make_tracker(ENROLLING.tracking, video)
-    monkeypatch.delattr(Network, "__call__")
+    monkeypatch.delattr(FaceMesh, "locate")
+    monkeypatch.delattr(Eyes, "read")
     assert np.isfinite([tracker.observe(frame).aperture_left for frame in video.frames()]).all()
 
 

@@ -19,6 +19,7 @@ from lidwatch.training.annotations import Annotations, FrameAnnotation, save_ann
 from lidwatch.training.enrolment import label_video
 from lidwatch.training.landmarks import SCHEMES, as_vertices, read_points
 from tests.aam.support import OPEN, SHUT, aperture, fitted, track
+from tests.scoring.stories import during, observed, times
 
 
 def pts_text(points_px, row="{:.3f} {:.3f}"):
@@ -194,3 +195,14 @@ def test_other_files_are_no_model(model_file, tmp_path):
 
 def test_a_model_needs_no_habits(model, face):
     assert_reads_a_blink(replace(model, habits=model.habits[:0]), face)
+
+
+def test_the_first_suggestions_are_a_resting_face_shut_eyes_and_a_full_yawn():
+    time_s = times(60)
+    rng = np.random.default_rng(0)
+    gap = np.where(during(time_s, (3, 4)), 0.0, np.where(during(time_s, (40, 43)), 0.8, 0.2))
+    block = observed(time_s, 1.0 - during(time_s, (20, 20.2)), mouth_gap=gap)
+    block["yaw_deg"] = rng.normal(0, 25, len(block))
+    resting, shut, yawn = block[varied_frames(block, 3)]
+    assert (resting["mouth_gap"], shut["aperture_left"]) == (0, 0)
+    assert yawn["mouth_gap"] == pytest.approx(0.8)

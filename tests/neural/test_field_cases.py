@@ -1,15 +1,23 @@
 """The benchmark's staged cases, played by the one actor whom any machine can fetch."""
 
+import subprocess
+
 import cv2
 import pytest
 
 import lidwatch
 from benchmarks.scenarios.actors import Actor, talking_face_actor
-from benchmarks.scenarios.cases import CASES, sleeping_passenger
-from benchmarks.scenarios.effects import levels, placed
+from benchmarks.scenarios.cases import (
+    CASES,
+    helper_leaves,
+    passenger_comes_first,
+    sleeping_passenger,
+)
+from benchmarks.scenarios.effects import levels, placed, side_light
 from benchmarks.scenarios.film import Film, alert_times_s, during
 from benchmarks.scenarios.real_cases import grinning, looking_down
 from lidwatch.settings import load_settings
+from tests.support import program
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +30,7 @@ def analyse(tmp_path):
     return lambda film, **options: lidwatch.analyze(film.write(tmp_path / "film.mp4"), **options)
 
 
-# A glint on this actor's shut lid puts the reading on the very border; the benchmark counts that.
-@pytest.mark.parametrize("case", [case for case in CASES if case != "6 glints"])
+@pytest.mark.parametrize("case", CASES)
 def test_staged_case(case, actor, analyse):
     film = CASES[case](actor)
     assert film.faults(analyse(film)) == []
@@ -33,6 +40,30 @@ def test_staged_case(case, actor, analyse):
 def test_real_expression(stage, face, analyse):
     film = stage(face)
     assert film.faults(analyse(film)) == []
+
+
+@pytest.mark.parametrize("stage", [passenger_comes_first, helper_leaves])
+def test_the_first_face_is_not_the_driver_for_good(stage, actor, analyse):
+    film = stage(actor, actor)
+    assert film.faults(analyse(film)) == []
+
+
+@pytest.mark.parametrize("crf", [18, 28, 32])
+def test_a_sleep_is_heard_however_the_video_is_compressed(crf, sleep_clip, tmp_path):
+    options = f"-v error -i {sleep_clip} -crf {crf} -preset veryfast".split()
+    subprocess.run([program("ffmpeg"), *options, tmp_path / "again.mp4"], check=True)
+    assert lidwatch.analyze(tmp_path / "again.mp4").alerts["kind"].to_list() == [
+        "microsleep",
+        "sleep",
+    ]
+
+
+def test_street_lights_do_not_change_the_driver(actor, analyse):
+    film = Film(actor, blinks=None).awake(3)
+    for _ in range(2):
+        film.under(levels(0, 16)).awake(0.5).under(side_light(actor.points)).awake(4)
+        film.under(levels(0.3, 10)).awake(4)
+    assert len(analyse(film).summary.profile) == 1
 
 
 def test_the_track_stays_off_a_sleeping_passenger_unless_the_seat_is_set(actor, analyse):

@@ -19,6 +19,7 @@ from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.outbox import Outbox
 from lidwatch.live.settings import LiveSettings
 from lidwatch.live.webhook import WebhookDestination
+from lidwatch.pipeline import freshness
 from lidwatch.sources.video import VideoFile
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import read_manifest
@@ -182,3 +183,20 @@ def test_an_outbox_gives_every_message(stored):
                 assert outbox.first(key) == message
                 outbox.remove(key, message)
             outbox.save()
+
+
+def test_the_first_readers_levels_are_converted_for_todays(stored):
+    own = lidwatch.analyze(stored / "drawn.mp4").summary.profile[0].profile
+    result = lidwatch.analyze(stored / "drawn.mp4", profile=stored / "profile.json")
+    used = result.summary.profile[0].profile
+    assert used.model == own.model != result.summary.given_profile.model
+    assert used.left.open == pytest.approx(own.left.open, rel=0.15)
+    assert result.frames["eye_openness"].median() > 0.85
+
+
+def test_a_result_of_another_reader_is_stale(stored, tmp_path, monkeypatch):
+    recording, settings = stored / "drawn.mp4", lidwatch.Settings()
+    lidwatch.analyze(recording, tmp_path / "now")
+    assert freshness.is_up_to_date(tmp_path / "now", recording, settings)
+    monkeypatch.setattr(freshness, "measurement_id", lambda: "another")
+    assert not freshness.is_up_to_date(tmp_path / "now", recording, settings)

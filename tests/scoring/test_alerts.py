@@ -3,6 +3,7 @@ import pytest
 
 from lidwatch.analysis.alerts import Vehicle
 from lidwatch.analysis.scorer import Scorer
+from lidwatch.observation import Sight
 from lidwatch.settings import Settings, load_settings
 from tests.scoring.stories import SOURCE, alerts_of, during, observed, score, times
 
@@ -60,10 +61,23 @@ def test_lids_that_only_half_open_do_not_clear_it():
     assert [alert.kind for alert in scorer.policy.standing] == ["microsleep"]
 
 
-@pytest.mark.parametrize(("end_s", "alerts"), [(8, []), (9.5, [("sleep", 9)])])
-def test_eyes_shut_in_a_yawn_are_no_microsleep_but_three_seconds_are_sleep(end_s, alerts):
-    block = observed(TIME_S, shut((6, end_s)), mouth_gap=0.7 * during(TIME_S, (5.5, 10)))
-    assert alerts_of(score(block)) == alerts
+@pytest.mark.parametrize(
+    ("shut_until_s", "yawn_until_s", "alerts"),
+    [
+        (9.5, 10, []),
+        (11.5, 10, [("microsleep", 11)]),
+        (12.5, 14, [("unresponsive", 12)]),
+    ],
+)
+def test_eyes_shut_in_a_yawn_raise_nothing_until_it_ends_or_six_seconds_pass(
+    shut_until_s, yawn_until_s, alerts
+):
+    gap = 0.7 * during(TIME_S, (5.5, yawn_until_s))
+    assert alerts_of(score(observed(TIME_S, shut((6, shut_until_s)), mouth_gap=gap))) == alerts
+
+
+def test_a_mouth_that_hangs_open_from_the_start_excuses_nothing():
+    assert alerts_of(score(observed(TIME_S, shut((0, 2)), mouth_gap=0.6))) == [("microsleep", 1)]
 
 
 def test_glimpses_do_not_put_off_a_fault():
@@ -76,26 +90,32 @@ def test_a_fault_in_a_hole_has_the_time_at_which_it_would_have_sounded():
 
 
 def test_one_long_look_away_distracts():
-    assert alerts_of(score(observed(TIME_S, yaw_deg=45 * during(TIME_S, (5, 10))))) == [
-        ("distracted", 8.5)
+    assert alerts_of(score(observed(TIME_S, yaw_deg=45 * during(TIME_S, (10, 15))))) == [
+        ("distracted", 13.5)
     ]
 
 
-@pytest.mark.parametrize(("every_s", "alerts"), [(4, [("distracted", 18)]), (5.5, [])])
+@pytest.mark.parametrize(("every_s", "alerts"), [(4, [("distracted", 23.1)]), (5.5, [])])
 def test_short_looks_add_up_unless_the_road_gets_two_seconds(every_s, alerts):
-    looks = [(5 + number * every_s, 8 + number * every_s) for number in range(4)]
+    looks = [(10 + number * every_s, 13 + number * every_s) for number in range(4)]
     assert alerts_of(score(observed(TIME_S, pitch_deg=-30 * during(TIME_S, *looks)))) == alerts
 
 
-def test_a_face_that_turns_out_of_sight_is_still_looking_away():
-    block = observed(TIME_S, hidden=during(TIME_S, (5.5, 9)), yaw_deg=60 * during(TIME_S, (5, 9)))
-    assert alerts_of(score(block)) == [("distracted", 8.5)]
+@pytest.mark.parametrize(
+    ("why", "alerts"), [(Sight.NO_FACE, [("distracted", 13.5)]), (Sight.DARK, [])]
+)
+def test_a_face_that_turns_out_of_sight_is_still_looking_away_but_a_black_picture_is_not(
+    why, alerts
+):
+    yaw_deg = 60 * during(TIME_S, (10, 14))
+    block = observed(TIME_S, hidden=during(TIME_S, (10.5, 14)), why=why, yaw_deg=yaw_deg)
+    assert alerts_of(score(block)) == alerts
 
 
 def test_at_a_standstill_distraction_rests_and_sleep_does_not():
     scorer = Scorer(Settings(), SOURCE)
     scorer.policy.vehicle = Vehicle(speed_kmh=0)
-    block = observed(TIME_S, shut((20, 22)), yaw_deg=45 * during(TIME_S, (5, 12)))
+    block = observed(TIME_S, shut((20, 22)), yaw_deg=45 * during(TIME_S, (10, 17)))
     assert alerts_of(score(block, scorer=scorer)) == [("microsleep", 21)]
 
 

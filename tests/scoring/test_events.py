@@ -90,6 +90,44 @@ def test_a_yawn_behind_a_hand_is_one_yawn(covered):
     assert (yawn.start_s, yawn.end_s) == pytest.approx((5, 9), abs=0.6)
 
 
+def test_a_short_yawn_is_known_by_its_slow_rise_and_fall():
+    gap = np.interp(TIME_S, [5, 5.6, 6, 6.8], [0, 0.55, 0.55, 0])
+    assert kinds(observed(TIME_S, mouth_gap=gap)) == ["yawn"]
+
+
+def test_a_laugh_is_no_yawn_and_its_shut_eyes_are_no_microsleep():
+    is_laughing = during(TIME_S, (5, 9))
+    block = observed(TIME_S, lids((6, 1), (6.1, 0), (8, 0), (8.1, 1)), mouth_gap=0.45 * is_laughing)
+    block["grin_probability"] = 0.95 * is_laughing
+    update = score(block)
+    assert (events_of(update, "yawn"), update.alerts) == ([], [])
+
+
+def test_a_yawn_that_a_hand_covers_at_once_is_known_by_the_eyes():
+    is_covered = during(TIME_S, (5.4, 9))
+    gap = np.where(is_covered, np.nan, np.interp(TIME_S, [5, 5.4, 9, 9.1], [0, 0.27, 0.1, 0]))
+    openness = lids((5.5, 1), (5.7, 0), (9, 0), (9.2, 1))
+    update = score(
+        observed(TIME_S, openness, mouth_gap=gap, sight_mouth=is_covered * Sight.COVERED)
+    )
+    assert (len(events_of(update, "yawn")), update.alerts) == (1, [])
+
+
+def test_eyes_shut_in_a_yawn_are_marked_and_can_be_left_out_of_perclos():
+    openness = lids((6, 1), (6.1, 0), (8, 0), (8.1, 1))
+    update = score(observed(TIME_S, openness, mouth_gap=0.7 * during(TIME_S, (5, 9))))
+    (closure,), (window,) = events_of(update, "long_closure"), update.windows
+    assert closure.reason == "yawn"
+    assert window.perclos == pytest.approx(1.94 / 20, abs=0.002)
+    assert (window.perclos_without_yawns, window.long_closures_per_min) == (0, 0)
+
+
+def test_a_plainer_event_has_more_confidence():
+    openness = lids((5, 1), (5.1, 0.6), (5.3, 1), (9, 1), (9.1, 0), (9.3, 1))
+    slight, full = (event.confidence for event in score(observed(TIME_S, openness)).events)
+    assert 0.5 < slight < 0.8 < full <= 1
+
+
 def test_a_sip_from_a_cup_is_no_yawn():
     is_covered = during(TIME_S, (5.5, 8))
     gap = np.where(is_covered, np.nan, 0.22 * during(TIME_S, (5, 8.3)))

@@ -8,18 +8,19 @@ import numpy as np
 
 from lidwatch.analysis.alerts import Alert, AlertPolicy
 from lidwatch.analysis.events import Event, EventDetector
-from lidwatch.analysis.measures import Meter, Window
+from lidwatch.analysis.measures import Window, WindowAggregator
 from lidwatch.analysis.measures.baseline import BaselineLearner
 from lidwatch.analysis.measures.cues import Baseline
 from lidwatch.analysis.measures.drowsiness import Evidence, load_model
 from lidwatch.analysis.signals import Profile, ProfileLearner, ProfileSegment, SignalMaker, Signals
 from lidwatch.analysis.signals.learning import LEARNING_S
+from lidwatch.analysis.signals.migration import migrated
 from lidwatch.observation import MAX_STEP_S, Observations, SignalSource
 from lidwatch.settings import Settings
 
 _TICK_S = 10
 # A track's first ticks come sooner, so that its levels are right within a second.
-_FIRST_TICKS_S = (0.2, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 10, 14)
+_FIRST_TICKS_S = (0.2, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 10, 12, 14, 17)
 _DROWSY_WINDOW_S = 60
 _REMEMBERED_TRACKS = 8
 
@@ -60,10 +61,12 @@ class Scorer:
         hindsight: Sequence[ProfileSegment] | None = None,
     ) -> None:
         if profile:
+            profile = migrated(profile, source)
             profile.check_source(source)
         self._settings, self._source, self._hindsight = settings, source, hindsight
-        self._signals, self._events = SignalMaker(), EventDetector(settings.events)
-        self._meter = Meter(load_model(settings.windows.drowsiness_model))
+        self._signals = SignalMaker(settings.events.shut_level)
+        self._events = EventDetector(settings.events)
+        self._aggregator = WindowAggregator(load_model(settings.windows.drowsiness_model))
         self.policy = AlertPolicy(settings)
         self._person = _Person(ProfileLearner(source, settings.events, profile), bool(profile))
         self._absent: dict[int | None, _Person] = {}
@@ -90,10 +93,8 @@ class Scorer:
     @property
     def segments(self) -> list[ProfileSegment]:
         """Each person's profile, as far as it has been learnt."""
-        return [
-            *self._past_segments,
-            ProfileSegment(start_s=self._track_start_s, profile=self.profile),
-        ]
+        profile = self.profile if self._hindsight else self._person.learner.overall
+        return [*self._past_segments, ProfileSegment(start_s=self._track_start_s, profile=profile)]
 
     @property
     def is_learning(self) -> bool:
@@ -107,15 +108,15 @@ class Scorer:
 
     def totals(self) -> Window:
         """The measures of the whole stream so far."""
-        return self._meter.whole(self.end_s)
+        return self._aggregator.whole(self.end_s)
 
     def window(self, end_s: float, length_s: int) -> Window:
         """The measures and score of a stretch within the last hour."""
-        return self._meter.window(end_s, length_s, *self._person_at(end_s))
+        return self._aggregator.window(end_s, length_s, *self._person_at(end_s))
 
     def evidence(self, window: Window) -> Evidence:
         """What the score of a window within the last hour is made of."""
-        return self._meter.evidence(window, *self._person_at(window.end_s))
+        return self._aggregator.evidence(window, *self._person_at(window.end_s))
 
     def push(self, block: Observations) -> Update:
         """Take the next observations, in time order."""
@@ -144,7 +145,7 @@ class Scorer:
     def finish(self) -> Update:
         """End the stream: the events under way, and the last windows."""
         update = Update(events=self._events.finish(self.end_s))
-        self._meter.add_events(update.events)
+        self._aggregator.add_events(update.events)
         self._learn()
         if self.frames:
             if not self._hindsight and self.end_s - self._baseline_to_s >= _DROWSY_WINDOW_S / 2:
@@ -158,12 +159,12 @@ class Scorer:
     def _score(self, piece: Observations, update: Update) -> None:
         signals = self._signals.make(piece, self.profile)
         findings = self._events.push(signals)
-        self._meter.add(findings)
+        self._aggregator.add(findings)
         update.signals.append(signals)
         update.events += findings.events
         if not self._hindsight:
             self._unlearnt.append(piece)
-            update.alerts += self.policy.push(findings)
+            update.alerts += self.policy.push(findings, self._person.learner.knows_ahead)
         before_s = float(signals.time_s[-2]) if len(piece) > 1 else self._last_s
         self._last_s = float(signals.time_s[-1])
         self._step_s = self._last_s - before_s if self._last_s - before_s <= MAX_STEP_S else 0.0
@@ -199,7 +200,7 @@ class Scorer:
 
     def _learn_baseline(self, end_s: float) -> None:
         length_s = min(_DROWSY_WINDOW_S, floor(end_s - self._baseline_to_s))
-        if baseline := self._person.baseline.learn(self._meter.measures(end_s, length_s)):
+        if baseline := self._person.baseline.learn(self._aggregator.measures(end_s, length_s)):
             self._person.learner.set_baseline(baseline)
         self._baseline_to_s = end_s
 

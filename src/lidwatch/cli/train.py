@@ -31,8 +31,9 @@ def train(
     """Build a model for '--tracker aam --model'."""
     from lidwatch import training
 
+    lacks: list[str] = []
     with progress_bar("Training") as progress:
-        model = training.train(inputs, out, options.settings_from(context), progress)
-    if not model.shut_pictures:
-        typer.echo("No picture shows the eyes shut, so drawn lids stand in. A real blink is surer.")
+        model = training.train(inputs, out, options.settings_from(context), progress, lacks.append)
+    for sentence in lacks:
+        typer.echo(sentence)
     typer.echo(f"Learnt from {model.pictures} picture(s): {printable(out)}")

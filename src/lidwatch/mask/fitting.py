@@ -54,11 +54,6 @@ class MaskFitter:
         actions = self._solve_actions @ (local - self.resting_points.ravel())
         return MaskFit(rotation, scale_px, origin[:2] * (1, -1), self._shape, actions)
 
-    def refit_actions(self, fit: MaskFit, moves_px: Floats) -> Floats:
-        """The animation units if the landmarks of `fit` move and the head does not."""
-        local = (moves_px * _TO_MASK_AXES) @ fit.rotation / fit.scale_px
-        return np.asarray(fit.actions + self._solve_actions @ local.ravel())
-
     def _learn_shape(self, local: Floats, rotation: Floats) -> None:
         shape, actions = np.split(
             self._solve_all @ (local - self._mean.ravel()), [len(self._shape)]

@@ -70,6 +70,14 @@ class Rig:
         offsets += actions @ self.action_basis.reshape(-1, size)
         return self.mask.vertices + offsets.reshape(-1, 3)
 
+    def change_for_gap(
+        self, vertices: Floats, action: int, pair: tuple[int, int], gap: float
+    ) -> float:
+        """How far to move a unit to put the upper and the lower vertex of `pair` `gap` apart."""
+        upper, lower = pair
+        heights, travels = vertices[:, 1], self.action_basis[action, :, 1]
+        return float((gap - heights[upper] + heights[lower]) / (travels[upper] - travels[lower]))
+
     def project(self, fit: MaskFit) -> Floats:
         """The vertices in picture pixels, where y points down."""
         turned = self.deform(fit.shape, fit.actions) @ fit.rotation[:2].T

@@ -28,7 +28,6 @@ _ATTENTION = "mediapipe/modules/face_landmark/face_landmark_with_attention.tflit
 # LiteRT refuses the attention model whole, so it is cut at its custom operators.
 # Each part is (input tensors, output tensors); the numbers hold for the pinned wheel.
 _ATTENTION_PARTS = {
-    "stem": ([0], [35]),
     "trunk": ([0], [186, 710, 35]),
     "lips": ([199], [684]),
     "eye_right": ([200], [687, 690]),
@@ -96,6 +95,8 @@ def _checksums(folder: Path) -> dict[str, str]:
 
 def _is_whole(folder: Path) -> bool:
     try:
-        return bool(json.loads((folder / _CHECKSUMS).read_bytes()) == _checksums(folder))
-    except (OSError, ValueError):
+        return bool(
+            _checksums(folder).items() <= json.loads((folder / _CHECKSUMS).read_bytes()).items()
+        )
+    except (OSError, ValueError, AttributeError):
         return False

@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 from lidwatch import __version__
+from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
+from lidwatch.models.bundled import measurement_id
 from lidwatch.results import Result
 from lidwatch.results import folder as files
 from lidwatch.settings import Settings
@@ -30,6 +32,7 @@ def input_fingerprint(path: Path, settings: Settings) -> str:
     tracking = settings.tracking
     return _digest(
         __version__,
+        measurement_id(),
         _listing(path) if path.is_dir() else (path.stat().st_mtime_ns, content_sample(path)),
         settings.input.model_dump_json(),
         tracking.model_dump_json(exclude={"model", "mask"}),
@@ -42,6 +45,7 @@ def scoring_fingerprint(settings: Settings, profile: Profile | None) -> str:
     """A digest of all that turns raw observations into a result."""
     not_scoring = {"input": True, "tracking": True, "windows": {"drowsiness_model"}}
     return _digest(
+        SCORING_REVISION,
         settings.model_dump_json(exclude=not_scoring),  # type: ignore[arg-type]
         _contents(settings.windows.drowsiness_model),
         profile and profile.model_dump_json(),

@@ -49,23 +49,29 @@ class VideoRecord:
 
     def __init__(self, path: Path, settings: Settings, codec: str) -> None:
         self._facts = _facts_of(path, settings, codec)
-        self._faces = self._small_faces = 0
+        self._faces = self._small_faces = self._shared_frames = 0
 
     def count(self, block: Observations) -> Observations:
         """Note the faces in `block`, and hand it on."""
         self._faces += int(np.isfinite(block["eye_width_px"]).sum())
         self._small_faces += int((block["eye_width_px"] < SMALL_EYE_PX).sum())
+        self._shared_frames += int((block["faces"] > 1).sum())
         return block
 
     def facts(self, video: VideoFacts, tracker_notes: list[str]) -> tuple[InputFacts, list[str]]:
         """What the input is, and notes on what limits it."""
         notes = video.notes + tracker_notes
         if not self._faces:
-            notes.append("No face was found. Check that the camera shows the driver, upright.")
+            notes.append("No face was found. Check that the camera shows the driver.")
         elif self._small_faces > self._faces / 2:
             notes.append(
                 f"Warning: the eyes are under {SMALL_EYE_PX} pixels wide, too few to read the lids "
                 "well. Move the camera closer or record at a higher resolution."
+            )
+        if self._shared_frames:
+            notes.append(
+                "Several faces were in view, and the largest that stayed was taken for the "
+                "driver's. If that is wrong, say where the driver sits with --seat."
             )
         size = {"width_px": video.width_px, "height_px": video.height_px}
         return self._facts.model_copy(update=size), notes

@@ -1,12 +1,12 @@
 """The tracker that the settings ask for."""
 
-import hashlib
 from math import inf
 
 import cv2
 
 from lidwatch.errors import LidwatchError
 from lidwatch.mask import load_rig
+from lidwatch.models.bundled import enrolled_name, model_name
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Video
 from lidwatch.tracking import Tracker
@@ -27,8 +27,7 @@ def make_tracker(settings: TrackingSettings, video: Video | None = None) -> Trac
     if settings.model is None:
         return _enrolled(settings, video)
     model = load_model(settings.model)
-    name = hashlib.sha256(settings.model.read_bytes()).hexdigest()[:12]
-    return AamTracker(model, name, settings.seat)
+    return AamTracker(model, model_name(settings.model), settings.seat)
 
 
 def _enrolled(settings: TrackingSettings, video: Video | None) -> Tracker:
@@ -40,6 +39,7 @@ def _enrolled(settings: TrackingSettings, video: Video | None) -> Tracker:
     from lidwatch.tracking.aam.tracker import AamTracker
     from lidwatch.training.building import build_model
     from lidwatch.training.enrolment import label_video
+    from lidwatch.training.variety import what_is_lacking
 
     rig = load_rig(settings.mask)
     watch_s = _ENROLMENT_SHARE * (video.facts.stated_duration_s or inf)
@@ -49,10 +49,10 @@ def _enrolled(settings: TrackingSettings, video: Video | None) -> Tracker:
             "No face was found to enrol the AAM tracker on. Check that the camera shows the "
             "driver, upright, or give --model from `lidwatch train`."
         )
-    # Every enrolment takes its levels from the same labeller, so one profile serves them all.
-    tracker = AamTracker(build_model(rig, examples), "enrolled", settings.seat)
+    tracker = AamTracker(build_model(rig, examples), enrolled_name(), settings.seat)
     tracker.notes.append(
         f"No model was given, so the AAM enrolled itself on {len(examples)} frames of this video, "
         "which the neural tracker labelled. `lidwatch train` saves a model for reuse."
     )
+    tracker.notes += what_is_lacking(examples)
     return tracker

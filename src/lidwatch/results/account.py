@@ -13,7 +13,7 @@ UNSEEN_REASONS = {
     "glare": "glare hid the eyes",
     "out_of_frame": "the eyes were outside the picture",
     "damaged": "the video was damaged",
-    "frozen": "the picture was frozen",
+    "frozen": "the picture or the face in it did not move",
     "no_frames": "frames were missing",
     "no_data": "the table had no values",
     "too_small": "the eyes were too small in the picture",

@@ -31,13 +31,17 @@ _OBSERVED = {
     "gaze_yaw_deg": 1,
     "gaze_pitch_deg": 1,
 }
-_FRAME_COLUMNS = {
-    "time_s": 5,
-    "eye_openness": 3,
-    "eye_left": 3,
-    "eye_right": 3,
-    "mouth_openness": 3,
-} | _OBSERVED
+_FRAME_COLUMNS = (
+    {
+        "time_s": 5,
+        "eye_openness": 3,
+        "eye_left": 3,
+        "eye_right": 3,
+        "mouth_openness": 3,
+    }
+    | _OBSERVED
+    | {"eye_confidence": 3}
+)
 
 
 def join(blocks: Iterable[Observations]) -> Observations:
@@ -97,10 +101,13 @@ class ResultWriter:
             for each in blocks
         ]
         observed = join(each.observations for each in blocks)
-        table = np.column_stack([*np.hstack(derived), *(observed[name] for name in _OBSERVED)])
+        confidence = np.concatenate([each.eye_confidence for each in blocks])
+        table = np.column_stack(
+            [*np.hstack(derived), *(observed[name] for name in _OBSERVED), confidence]
+        )
         table[:, 0] -= zero_s
         # One format call for them all; columns with nothing known are not formatted at all.
-        is_used = ~np.isnan(table).all(axis=0)
+        is_used = np.asarray(~np.isnan(table).all(axis=0))
         cells = (
             f"%.{decimals}f" * used
             for decimals, used in zip(_FRAME_COLUMNS.values(), is_used.tolist(), strict=True)

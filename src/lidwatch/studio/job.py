@@ -16,6 +16,7 @@ class JobState(BaseModel):
     status: Literal["idle", "running", "done", "failed"] = "idle"
     share: float | None = None
     error: str = ""
+    warnings: list[str] = []
 
 
 class _StoppedError(Exception):
@@ -23,9 +24,9 @@ class _StoppedError(Exception):
 
 
 class Job:
-    """Runs `work` on a thread, one run at a time."""
+    """Runs `work` on a thread, one run at a time. It may give back warnings."""
 
-    def __init__(self, work: Callable[[Progress], None]) -> None:
+    def __init__(self, work: Callable[[Progress], list[str] | None]) -> None:
         self.state = JobState()
         self._work, self._is_stopping = work, False
         self._thread: threading.Thread | None = None
@@ -48,8 +49,7 @@ class Job:
     def _run(self) -> None:
         end = JobState(status="failed", error="It failed. The terminal shows the fault.")
         try:
-            self._work(self._progress)
-            end = JobState(status="done")
+            end = JobState(status="done", warnings=self._work(self._progress) or [])
         except (LidwatchError, OSError) as error:
             end = JobState(status="failed", error=str(error))
         except _StoppedError:

@@ -55,10 +55,12 @@ class Session:
         self.duration_s, self.suggestions = result.summary.totals.duration_s, suggest(result)
         self._result = result
 
-    def _train(self, progress: Progress) -> None:
-        workspace = self.workspace
-        train([workspace.annotations_path], workspace.model_path, self.settings, progress)
+    def _train(self, progress: Progress) -> list[str]:
+        annotations, model = self.workspace.annotations_path, self.workspace.model_path
+        lacks: list[str] = []
+        train([annotations], model, self.settings, progress, lacks.append)
         self._preview = None
+        return lacks
 
 
 @contextmanager

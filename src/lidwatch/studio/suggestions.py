@@ -25,7 +25,7 @@ class Suggestion(BaseModel):
 
 
 def suggest(result: Result) -> list[Suggestion]:
-    """A typical frame first, then each as unlike the earlier ones as can be."""
+    """A resting face, shut eyes and a yawn first, then each as unlike the rest as can be."""
     observations = np.concatenate(list(result.observations.blocks()))
     rows = varied_frames(observations, MAX_SUGGESTIONS)
     if not rows:

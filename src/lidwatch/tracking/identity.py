@@ -1,118 +1,133 @@
 """Noticing that the driver has changed, or has put glasses on or taken them off."""
 
-from dataclasses import dataclass
-from math import hypot
+from math import inf, isnan, radians
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from lidwatch.observation import Gray
-
-LOOK_SIZE = (48, 36)
-LOOK_ANCHORS = np.array([[12, 16], [36, 16], [24, 34]], np.float32)
-"""Where the right eye, the left eye and the base of the nose lie in a look's picture."""
-
-_ROWS, _COLUMNS = np.mgrid[: LOOK_SIZE[1], : LOOK_SIZE[0]]
-# The lid openings are left out, or a drowsy driver would be a new one.
-_COMPARED = np.flatnonzero(
-    (np.hypot((np.abs(_COLUMNS - 23.5) - 12) / 7, (_ROWS - 15.5) / 4) > 1)
-    & (np.abs(_COLUMNS - 23.5) < 21)
+from lidwatch.models.bundled import FACE_READER
+from lidwatch.observation import FaceObservation, Floats, Sight
+from lidwatch.sources.video import Frame
+from lidwatch.tracking.neural.network import cut_patch, placement
+from lidwatch.tracking.neural.readers import (
+    EMBEDDING_SIZE,
+    FACE_EYE_WIDTH_PX,
+    FACE_PATCH_SIZE,
+    PatchReader,
 )
-_CHANGED_AFTER_S = 2.5
-_SAME_POSE_DEG, _NEAR_POSE_DEG = 15.0, 30.0
-_STRANGER_LIKENESS = 0.4
-_STEADY_LIKENESS = 0.9
-_MEMORY = 20  # pictures; slow changes of light are absorbed
-_MAX_LOOKS = 8
+
+_LOOK_EVERY_S = 0.45
+_OPEN_APERTURE, _CALM_MOUTH_GAP = 0.1, 0.25
+# Cosines between embeddings. One driver's best match is seldom under the first, for long.
+_SAME_LIKENESS, _STRANGER_LIKENESS, _NEW_VIEW_LIKENESS = 0.8, 0.65, 0.9
+_CHANGED_AFTER_S, _LONGEST_DOUBT_S = 2.5, 20.0
+_KNOWN_POSE_DEG, _NEW_POSE_WEIGHT = 15.0, 0.15
+_MAX_VIEWS, _MAX_PEOPLE = 48, 8
 
 
-@dataclass
-class _Look:
-    track_id: int
-    pattern: NDArray[np.float32]
-    yaw_deg: float
-    pitch_deg: float
-    pictures: int = 1
-    usual_likeness: float = 0.97
+class _Person:
+    """The different views that one face has shown, under each light and from each side."""
 
-    def likeness(self, pattern: NDArray[np.float32]) -> float:
-        return float(self.pattern @ pattern / np.linalg.norm(self.pattern))
+    def __init__(self, track_id: int) -> None:
+        self.track_id = track_id
+        self.embeddings, self.poses_deg = np.empty((0, EMBEDDING_SIZE)), np.empty((0, 2))
 
-    def accepts(self, likeness: float) -> bool:
-        """A face that has looked the same throughout is held to that more strictly."""
-        return likeness >= min(0.8, max(0.55, 1 - 6 * (1 - self.usual_likeness)))
+    def likeness(self, embedding: Floats) -> float:
+        return float((self.embeddings @ embedding).max(initial=-1))
+
+    def has_shown(self, pose_deg: Floats) -> bool:
+        return bool(np.hypot(*(self.poses_deg - pose_deg).T).min() < _KNOWN_POSE_DEG)
+
+    def add(self, embedding: Floats, pose_deg: Floats) -> None:
+        if self.likeness(embedding) >= _NEW_VIEW_LIKENESS:
+            return
+        self.embeddings = np.vstack([self.embeddings, embedding])
+        self.poses_deg = np.vstack([self.poses_deg, pose_deg])
+        if len(self.embeddings) > _MAX_VIEWS:  # the view that another stands in for best goes
+            twin = np.triu(self.embeddings @ self.embeddings.T, 1).max(axis=1).argmax()
+            self.embeddings = np.delete(self.embeddings, twin, axis=0)
+            self.poses_deg = np.delete(self.poses_deg, twin, axis=0)
 
 
 class Identity:
-    """Numbers each look of the upper face. One that comes back gets its number back."""
+    """Numbers each person, and gives one who comes back their number back.
+
+    Nobody changes seats or glasses while their eyes are followed, so every view seen meanwhile is
+    learnt. After a break, it is the same driver unless no view matches for some seconds.
+    """
 
     def __init__(self) -> None:
-        self._looks: list[_Look] = []
-        self._changed_s = self._last_s = 0.0
-        self.track_id = self._newest_id = 0
-        self._is_interrupted, self._last_likeness = False, 0.0
+        self._reader = PatchReader(FACE_READER, FACE_PATCH_SIZE, 1, EMBEDDING_SIZE)
+        self._people = [_Person(0)]
+        """The driver is the last."""
+        self._doubted: list[tuple[Floats, Floats]] | None = None
+        """The views since a break, until it is known whose they are."""
+        self._last: tuple[Floats, Floats] | None = None
+        self._looked_s, self._stranger_s, self._newest_id = -inf, 0.0, 0
+
+    @property
+    def track_id(self) -> int:
+        """The driver's number."""
+        return self._people[-1].track_id
 
     def interrupt(self) -> None:
-        """The face was lost, covered or cut to: nobody changes seats or glasses without that."""
-        self._is_interrupted = True
+        """The face was lost, covered or cut to."""
+        self._doubted = self._doubted or []
 
-    def see(self, picture: Gray, time_s: float, yaw_deg: float, pitch_deg: float) -> bool:
-        """Take a picture of a calm face with both eyes open. True if `track_id` has changed."""
-        pattern = _pattern(picture)
-        step_s, self._last_s = min(time_s - self._last_s, 0.6), time_s
-        if not self._looks:
-            self._looks.append(_Look(0, pattern, yaw_deg, pitch_deg))
-            return False
-        look = self._looks[-1]
-        likeness = look.likeness(pattern)
-        turn_deg = hypot(yaw_deg - look.yaw_deg, pitch_deg - look.pitch_deg)
-        drop = self._last_likeness - likeness  # more than the turn explains is a cut
-        self._is_interrupted |= (
-            self._last_likeness > _STEADY_LIKENESS and drop > 0.12 + 0.02 * turn_deg
-        )
-        self._last_likeness = likeness
-        if look.accepts(likeness) or not self._is_interrupted:
-            self._changed_s, self._is_interrupted = 0.0, False
-            if turn_deg < _SAME_POSE_DEG:
-                _absorb(look, pattern, likeness, yaw_deg, pitch_deg)
-            return False
-        # Anyone looks different from the side, so that counts for little.
-        is_telling = turn_deg < (
-            _NEAR_POSE_DEG if likeness < _STRANGER_LIKENESS else _SAME_POSE_DEG
-        )
-        self._changed_s += step_s * (1 if is_telling else 0.05)
-        if self._changed_s < _CHANGED_AFTER_S:
-            return False
-        look = max(self._looks, key=lambda known: known.likeness(pattern))
-        if not look.accepts(look.likeness(pattern)):
-            self._newest_id += 1
-            look = _Look(self._newest_id, pattern, yaw_deg, pitch_deg)
-        self._looks = [*(known for known in self._looks if known is not look), look][-_MAX_LOOKS:]
-        self.track_id, self._changed_s, self._is_interrupted = look.track_id, 0.0, False
-        return True
+    def follow(
+        self, frame: Frame, seen: FaceObservation, camera_roll: float = 0.0
+    ) -> FaceObservation:
+        """Take what a tracker saw in a frame, and give it back with the driver's number."""
+        sights = (seen.sight_left, seen.sight_right)
+        if frame.after_break or isnan(seen.yaw_deg) or sights == (Sight.COVERED, Sight.COVERED):
+            self.interrupt()
+        # On a fixed grid, so that a tracker that starts late falls into step with one that did not.
+        elif seen.time_s // _LOOK_EVERY_S != self._looked_s // _LOOK_EVERY_S and _is_calm(seen):
+            self._looked_s = seen.time_s
+            scale, angle = (
+                seen.eye_width_px / FACE_EYE_WIDTH_PX,
+                radians(seen.roll_deg) + camera_roll,
+            )
+            to_frame = placement(seen.face_x_px, seen.face_y_px, scale, angle, FACE_PATCH_SIZE)
+            embedding = np.array(
+                self._reader.read(cut_patch(frame.gray, to_frame, FACE_PATCH_SIZE))[0]
+            )
+            self._see(
+                embedding / np.linalg.norm(embedding), np.array([seen.yaw_deg, seen.pitch_deg])
+            )
+        return seen._replace(track_id=self.track_id) if self.track_id else seen
+
+    def _see(self, embedding: Floats, pose_deg: Floats) -> None:
+        driver, last, self._last = self._people[-1], self._last, (embedding, pose_deg)
+        likeness = driver.likeness(embedding)
+        is_steady = last and np.hypot(*(last[1] - pose_deg)) < _KNOWN_POSE_DEG
+        if is_steady and likeness < _SAME_LIKENESS:  # more than a turn explains, so perhaps a cut
+            self.interrupt()
+        if self._doubted is None or last is None or likeness >= _SAME_LIKENESS:
+            self._accept(driver, [*(self._doubted or []), (embedding, pose_deg)])
+            return
+        self._doubted.append((embedding, pose_deg))
+        strangeness = min((_SAME_LIKENESS - likeness) / (_SAME_LIKENESS - _STRANGER_LIKENESS), 1)
+        weight = 1 if driver.has_shown(pose_deg) else _NEW_POSE_WEIGHT
+        self._stranger_s += _LOOK_EVERY_S * strangeness * weight
+        if self._stranger_s >= _CHANGED_AFTER_S:
+            self._accept(self._whoever_showed(embedding), self._doubted[-3:])
+        elif len(self._doubted) * _LOOK_EVERY_S > _LONGEST_DOUBT_S:
+            self._accept(driver, self._doubted)
+
+    def _whoever_showed(self, embedding: Floats) -> _Person:
+        known = max(self._people, key=lambda person: person.likeness(embedding))
+        if known.likeness(embedding) >= _SAME_LIKENESS:
+            return known
+        self._newest_id += 1
+        return _Person(self._newest_id)
+
+    def _accept(self, driver: _Person, views: list[tuple[Floats, Floats]]) -> None:
+        for view in views:
+            driver.add(*view)
+        self._people = [*(own for own in self._people if own is not driver), driver][-_MAX_PEOPLE:]
+        self._doubted, self._stranger_s = None, 0.0
 
 
-def _absorb(
-    look: _Look, pattern: NDArray[np.float32], likeness: float, yaw_deg: float, pitch_deg: float
-) -> None:
-    look.pictures += 1
-    share = 1 / min(look.pictures, _MEMORY)
-    look.pattern += share * (pattern - look.pattern)
-    look.usual_likeness += share * (likeness - look.usual_likeness)
-    look.yaw_deg += share * (yaw_deg - look.yaw_deg)
-    look.pitch_deg += share * (pitch_deg - look.pitch_deg)
-
-
-def _pattern(picture: Gray) -> NDArray[np.float32]:
-    """The picture's fine detail at an even contrast, which the light hardly changes."""
-    levels = cv2.log(picture + np.float32(8))
-    detail = cv2.subtract(
-        cv2.GaussianBlur(levels, (5, 5), 1), cv2.GaussianBlur(levels, (13, 13), 3)
-    )
-    strength = np.abs(detail)
-    pattern = (detail / (cv2.blur(strength, (13, 13)) + (0.3 * cv2.mean(strength)[0] + 1e-6))).take(
-        _COMPARED
-    )
-    pattern -= pattern.mean()
-    return np.asarray(pattern / (np.linalg.norm(pattern) + 1e-6), np.float32)
+def _is_calm(seen: FaceObservation) -> bool:
+    is_open = (seen.aperture_left + seen.aperture_right) / 2 > _OPEN_APERTURE
+    return is_open and not seen.mouth_gap >= _CALM_MOUTH_GAP

@@ -10,7 +10,7 @@ from lidwatch.tracking.aam.model import AamModel, save_model
 from lidwatch.training.building import build_model
 from lidwatch.training.example import Example
 from lidwatch.training.inputs import read_examples
-from lidwatch.training.variety import varied_frames
+from lidwatch.training.variety import varied_frames, what_is_lacking
 
 __all__ = ["train", "varied_frames"]
 
@@ -22,8 +22,12 @@ def train(
     out: Path,
     settings: Settings | None = None,
     progress: Callable[[float, float | None], None] | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> AamModel:
-    """Learn from all `inputs` and write the model. `progress` is told steps done, of how many."""
+    """Learn from all `inputs` and write the model.
+
+    `progress` is told the steps done, of how many, and `warn` what the pictures lack.
+    """
     settings, out = settings or Settings(), Path(out)
     if not inputs:
         raise LidwatchError("There is nothing to train on. Name a video, annotations or a folder.")
@@ -42,6 +46,9 @@ def train(
             progress(done, len(inputs) + 1)
     model = build_model(rig, examples)
     save_model(model, out)
+    if warn:
+        for sentence in what_is_lacking(examples):
+            warn(sentence)
     if progress:
         progress(len(inputs) + 1, len(inputs) + 1)
     return model

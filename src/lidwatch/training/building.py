@@ -20,7 +20,7 @@ from lidwatch.training.expressions import (
     with_lids_lowered,
 )
 from lidwatch.training.shapes import learn_shape
-from lidwatch.training.variety import farthest_first
+from lidwatch.training.variety import SHUT_APERTURE, farthest_first
 
 # Among too many open eyes, some open one resembles any shut one.
 _MIN_DRAWN, _MAX_DRAWN, _MAX_OPEN_EYED = 60, 400, 200
@@ -28,7 +28,7 @@ _JAWS_IN_FACES = 8
 _BLURS_PX = (0.3, 1.6)
 _SHARES_OPEN = (0.0, 0.6, 0.0, 0.35, 0.0, 0.8, 0.0)
 _JAW_DROPS = (0.6, 0.15, 0.9, 0.3, 0.45, 1.1, 0.75)
-_MAX_GAP_TO_DROP, _SHUT_APERTURE = 0.15, 0.06
+_MAX_GAP_TO_DROP = 0.15
 _MAX_LOOKS = 600
 _HABITS, _DECOYS = 8, 11
 
@@ -66,7 +66,7 @@ def build_model(rig: Rig, examples: Sequence[Example]) -> AamModel:
         _habits(examples),
         _chance_match(Fitter(shape, levels), len(shape.modes), examples, rng),
         len(examples),
-        sum(np.fmax(*own.apertures) < _SHUT_APERTURE for own in examples),
+        sum(np.fmax(*own.apertures) < SHUT_APERTURE for own in examples),
     )
 
 

@@ -28,7 +28,7 @@ _FRAMES_PER_EXAMPLE, _MIN_EXAMPLES, _MAX_EXAMPLES = 10, 40, 120
 _FACE_FRAMES = 300  # to find, where the sampled stretches showed nobody
 _REACH_UNITS = 2.0  # of the picture that is kept around the mask's origin
 _MAX_PX_PER_UNIT, _MAX_KEPT_BYTES = 140, 60_000_000
-_MISSED_GAP = 0.12  # in mouth widths
+_MISSED_GAP = 0.25  # in mouth widths
 
 
 def label_video(
@@ -120,12 +120,12 @@ class _Labeller:
         if mesh is None:
             return None
         example = self._example(sighting.head, mesh)
-        # The tracker's own gap keeps both trackers on the scale that the yawn level is set for.
-        is_misread = abs(example.mouth_gap - seen.mouth_gap) > _MISSED_GAP
+        if abs(example.mouth_gap - seen.mouth_gap) > _MISSED_GAP:
+            return None  # the mesh has lost the lips, so its points would teach a wrong shape
         return replace(
             example.cut_out(),
             apertures=(seen.aperture_right, seen.aperture_left),
-            mouth_gap=example.mouth_gap if is_misread else seen.mouth_gap,
+            mouth_gap=seen.mouth_gap,
             gaze_deg=(seen.gaze_yaw_deg, seen.gaze_pitch_deg),
             habit=sighting.habit,
         )

@@ -1,8 +1,11 @@
 """Choosing a few frames that show all that a face does."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lidwatch.observation import Observations, Sight
+from lidwatch.training.example import Example
 
 # A difference of this much makes a frame worth learning from.
 _NOTICEABLE = {
@@ -18,10 +21,13 @@ _NOTICEABLE = {
 }
 _TIME_STEPS = 4  # light and looks drift, so the start and the end differ by this many
 _HIDDEN_SHARE = 0.5
+SHUT_APERTURE, _OPEN_APERTURE = 0.06, 0.15
+_RESTING_GAP, _YAWN_GAP = 0.1, 0.4
 
 
 def varied_frames(observations: Observations, count: int) -> list[int]:
-    """Up to `count` rows of the block: a typical one, then each as unlike the rest as can be."""
+    """Up to `count` rows of the block: a resting face, shut eyes and a full yawn where it has them,
+    then each as unlike the rest as can be."""
     usable = np.isfinite(observations["yaw_deg"])
     for parts in (("sight_left", "sight_right"), ("sight_mouth",)):
         sights = [observations[name] for name in parts]
@@ -40,19 +46,49 @@ def varied_frames(observations: Observations, count: int) -> list[int]:
         for trait in traits
         if np.isfinite(trait).any()
     ]
-    return [int(rows[chosen]) for chosen in farthest_first(np.column_stack(filled), count)]
+    table = np.column_stack(filled)
+    return [int(rows[row]) for row in farthest_first(table, count, _essential_rows(seen, table))]
 
 
-def farthest_first(rows: np.ndarray, count: int) -> list[int]:
-    """The row nearest the median, then again and again the one farthest from those chosen."""
+def _essential_rows(seen: Observations, traits: np.ndarray) -> list[int]:
+    """The most ordinary row of each kind that a model must have seen."""
+    oddness = np.square(traits - np.median(traits, axis=0)).sum(axis=1)
+    aperture, gap = np.fmax(seen["aperture_left"], seen["aperture_right"]), seen["mouth_gap"]
+    narrowest, widest = np.fmin.reduce(aperture), np.fmax.reduce(gap)
+    kinds = (
+        (aperture > _OPEN_APERTURE) & (gap < max(np.fmin.reduce(gap) + 0.03, _RESTING_GAP / 2)),
+        aperture < min(narrowest + 0.02, SHUT_APERTURE),
+        gap > max(0.85 * widest, _YAWN_GAP),
+    )
+    chosen = (np.flatnonzero(kind)[oddness[kind].argmin()] for kind in kinds if kind.any())
+    return list(dict.fromkeys(map(int, chosen)))
+
+
+def what_is_lacking(examples: Sequence[Example]) -> list[str]:
+    """A warning, if a resting face, shut eyes or a yawn is shown by no example."""
+    apertures = np.array([np.fmax(*own.apertures) for own in examples])
+    gaps = np.array([own.mouth_gap for own in examples])
+    wanted = {
+        "the eyes open": apertures > _OPEN_APERTURE,
+        "the eyes shut": apertures < SHUT_APERTURE,
+        "the mouth at rest": gaps < _RESTING_GAP,
+        "a full yawn": gaps > _YAWN_GAP,
+    }
+    lacking = " or ".join(what for what, is_shown in wanted.items() if not is_shown.any())
+    return [f"No picture shows {lacking}, so the model may misread that."] if lacking else []
+
+
+def farthest_first(rows: np.ndarray, count: int, first: Sequence[int] = ()) -> list[int]:
+    """`first`, or the row nearest the median; then again and again the farthest from those."""
     if not len(rows):
         return []
     rows = rows - np.median(rows, axis=0)
     squares = np.square(rows).sum(axis=1)
-    chosen, distances = [int(squares.argmin())], np.full(len(rows), np.inf)
-    while len(chosen) < min(count, len(rows)):
-        last = chosen[-1]
+    chosen, distances = [*first] or [int(squares.argmin())], np.full(len(rows), np.inf)
+    for number in range(min(count, len(rows)) - 1):
+        last = chosen[number]
         distances = np.minimum(distances, squares + squares[last] - 2 * (rows @ rows[last]))
         distances[last] = -np.inf
-        chosen.append(int(distances.argmax()))
+        if number + 1 == len(chosen):
+            chosen.append(int(distances.argmax()))
     return chosen[:count]

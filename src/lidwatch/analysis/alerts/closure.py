@@ -1,10 +1,16 @@
-"""Microsleep, sleep and unresponsive."""
+"""Microsleep, sleep and unresponsive, from the time that the eyes have been shut."""
+
+from math import isnan
+
+import numpy as np
 
 from lidwatch.analysis.alerts.alert import Alarm, Alert, AlertKind
 from lidwatch.analysis.events import Findings
+from lidwatch.observation import Flags
 from lidwatch.settings import AlertSettings
 
 _RECOVERED_S = 0.25
+_HEAVY_LIDS_RECOVERED_S = 5.0  # lids that stay under the recovered level, but no longer shut
 # Eyes shut this long, on a head this far down, are asleep even if the face is then lost.
 _SLUMP_SHUT_S, _SLUMP_PITCH_DEG = 0.4, -15.0
 _ROUNDING_S = 1e-6
@@ -16,54 +22,67 @@ class ClosureAlarm(Alarm):
     def __init__(self, settings: AlertSettings, shut_level: float) -> None:
         super().__init__()
         self._settings, self._shut_level = settings, shut_level + 1e-6
-        self._asleep_s = self._open_s = self._yawned_s = self._last_s = 0.0
+        self._asleep_s = self._yawned_s = self._recovery = self._last_s = 0.0
         self._shut_frames = 0
-        self._is_slumped = False
+        self._is_slumped = self._has_sounded = False
 
-    def push(self, findings: Findings, alerts: list[Alert]) -> None:
-        """Take the next block."""
+    def push(self, findings: Findings, alerts: list[Alert]) -> Flags:
+        """Take the next block. Gives the samples at which a closure that has sounded goes on."""
+        is_asleep = np.zeros(len(findings.shut_s), bool)
         signals, frames_to_sleep = findings.signals, self._settings.sleep_frames
         columns = (signals.time_s, signals.eye.value, findings.shut_for_s, findings.is_yawning)
         for index, (time_s, openness, shut_for_s, is_yawning) in enumerate(
             zip(*(column.tolist() for column in columns), strict=True)
         ):
             if shut_for_s or self._asleep_s or self.standing:
-                self._yawned_s = shut_for_s if is_yawning else min(self._yawned_s, shut_for_s)
-                if openness == openness:
+                step_s, is_hidden = time_s - self._last_s, isnan(openness)
+                if not is_hidden:
                     is_head_down = signals.head_pitch_deg[index] <= _SLUMP_PITCH_DEG
                     self._is_slumped = is_head_down and shut_for_s >= _SLUMP_SHUT_S
-                if self._is_still_asleep(time_s - self._last_s, openness, shut_for_s):
-                    self._escalate(time_s, openness == openness, alerts)
+                    self._recover(step_s, openness)
+                # The shut clock stops for eyes out of sight, but a sleeper is not excused by that.
+                is_held = self._has_sounded or (self._is_slumped and is_hidden)
+                if is_held and (is_hidden or shut_for_s or openness <= self._shut_level):
+                    self._asleep_s += step_s
+                else:
+                    self._asleep_s, self._has_sounded, is_held = shut_for_s, False, False
+                self._yawned_s = (
+                    self._asleep_s if is_yawning else min(self._yawned_s, self._asleep_s)
+                )
+                if openness <= self._shut_level or (is_held and is_hidden):
+                    self._escalate(time_s, is_hidden, alerts)
+                is_asleep[index] = self._has_sounded
             if frames_to_sleep:
                 self._shut_frames = self._shut_frames + 1 if openness <= self._shut_level else 0
                 if self._shut_frames == frames_to_sleep and not self.standing:
                     self.hold(time_s, "sleep", f"eyes shut for {frames_to_sleep} frames", alerts)
+                    self._has_sounded = True
             self._last_s = time_s
+        return is_asleep
 
-    def _is_still_asleep(self, step_s: float, openness: float, shut_for_s: float) -> bool:
-        is_seen = openness == openness
-        if not (self.standing or (self._is_slumped and not is_seen)):
-            self._asleep_s, self._open_s = shut_for_s, 0.0
-            return shut_for_s > 0 and openness <= self._shut_level
+    def _recover(self, step_s: float, openness: float) -> None:
         if openness > self._settings.recovered_level:
-            self._open_s += min(step_s, _RECOVERED_S / 2)
-            if self._open_s >= _RECOVERED_S:
-                self.standing, self._asleep_s = None, 0.0
-            return False
-        self._open_s = 0.0
-        self._asleep_s += step_s if shut_for_s or not is_seen else 0.0
-        return True
+            self._recovery += min(step_s / _RECOVERED_S, 0.5)
+        elif openness > self._shut_level:
+            self._recovery += step_s / _HEAVY_LIDS_RECOVERED_S
+        if self._recovery >= 1:
+            self.standing = None
 
-    def _escalate(self, time_s: float, is_seen: bool, alerts: list[Alert]) -> None:
+    def _escalate(self, time_s: float, is_hidden: bool, alerts: list[Alert]) -> None:
         settings, asleep_s = self._settings, self._asleep_s + _ROUNDING_S
+        unexcused_s = asleep_s - self._yawned_s
         kind: AlertKind
         if asleep_s >= settings.unresponsive_s:
             kind = "unresponsive"
-        elif asleep_s >= settings.sleep_s:
+        elif unexcused_s >= settings.sleep_s:
             kind = "sleep"
-        elif not self.standing and asleep_s - self._yawned_s >= settings.microsleep_s:
+        elif unexcused_s >= settings.microsleep_s and not self._has_sounded:
             kind = "microsleep"
         else:
+            self._recovery *= not self._has_sounded
             return
-        how = "shut" if is_seen else "shut and then out of sight"
+        if not self._has_sounded:
+            self.standing = None  # it is a new closure, whatever still stands from the last
+        self._has_sounded, self._recovery = True, 0.0
+        how = "shut and then out of sight" if is_hidden else "shut"
         self.hold(time_s, kind, f"eyes {how} for {self._asleep_s:.1f} s", alerts)

@@ -9,6 +9,7 @@ from lidwatch.settings import AlertSettings
 _SHORT_GLANCES_WITHIN_S = 30.0
 _ON_ROAD_S = 2.0  # this long on the road wipes the count of short glances
 _BACK_S = 0.5
+_UNHEEDED_S = 3.0  # Euro NCAP: still away this long after the warning
 
 
 class DistractionAlarm(Alarm):
@@ -18,7 +19,7 @@ class DistractionAlarm(Alarm):
         super().__init__()
         self._settings = settings
         self._glances: deque[tuple[float, float]] = deque()
-        self._total_s = self._away_for_s = 0.0
+        self._total_s = self._away_for_s = self._warned_s = 0.0
 
     def push(self, findings: Findings, alerts: list[Alert]) -> None:
         """Take the next block."""
@@ -42,7 +43,14 @@ class DistractionAlarm(Alarm):
             self._total_s += step_s
             while time_s - glances[0][0] > _SHORT_GLANCES_WITHIN_S:
                 self._total_s -= glances.popleft()[1]
-            if away_for_s >= settings.long_glance_s:
+            if not self.standing:
+                self._warned_s = time_s
+            if min(time_s - self._warned_s, away_for_s) >= _UNHEEDED_S - 1e-6:
+                reason = f"looked away for {away_for_s:.1f} s, in spite of the warning"
+                self.hold(time_s, "unresponsive", reason, alerts)
+            elif self.standing and self.standing.kind == "unresponsive":
+                continue
+            elif away_for_s >= settings.long_glance_s:
                 self.hold(time_s, "distracted", f"looked away for {away_for_s:.1f} s", alerts)
             elif self._total_s >= settings.short_glances_s:
                 reason = f"looked away for {self._total_s:.0f} s of the last 30 s"

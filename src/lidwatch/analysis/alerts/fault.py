@@ -1,11 +1,15 @@
 """The eyes cannot be seen, so nobody is being watched over."""
 
+from collections import deque
+
 from lidwatch.analysis.alerts.alert import Alarm, Alert
 from lidwatch.analysis.events import Findings
 from lidwatch.observation import MAX_STEP_S
 from lidwatch.settings import AlertSettings
 
 _SEEN_AGAIN_S = 1.0  # glimpses shorter than this do not wipe the count
+# Eyes that keep coming and going must be seen for longer than that.
+_WINDOW_S, _MOST_UNSEEN_SHARE, _STEADILY_SEEN_S = 20.0, 0.6, 5.0
 
 
 class FaultAlarm(Alarm):
@@ -15,6 +19,9 @@ class FaultAlarm(Alarm):
         super().__init__()
         self._fault_s = settings.fault_s
         self._unseen_s = self._unseen_at_s = 0.0
+        self._outages: deque[tuple[float, float]] = deque()
+        """The end and the length of each earlier one that is still in the window."""
+        self._is_patchy = False
 
     def push(self, findings: Findings, alerts: list[Alert]) -> None:
         """Take the next block."""
@@ -29,9 +36,29 @@ class FaultAlarm(Alarm):
                 early_s = overdue_s if step_s > MAX_STEP_S and not self.standing else 0.0
                 why = f"eyes unseen for {self._unseen_s - early_s:.0f} s: {reason}"
                 self.hold(time_s - early_s, "fault", why, alerts)
-        if self._unseen_s and findings.signals.eye.seen_s[-1]:
+            elif (
+                self._outages
+                and (unseen_s := self._unseen_in_window_s(time_s)) >= _MOST_UNSEEN_SHARE * _WINDOW_S
+            ):
+                self._is_patchy = True
+                why = f"eyes unseen for {unseen_s:.0f} s of the last {_WINDOW_S:.0f} s: {reason}"
+                self.hold(time_s, "fault", why, alerts)
+        if (self._unseen_s or self._outages) and findings.signals.eye.seen_s[-1]:
             self._recover(float(times_s[-1]))
 
     def _recover(self, time_s: float) -> None:
-        if time_s - self._unseen_at_s >= _SEEN_AGAIN_S:
-            self.standing, self._unseen_s = None, 0.0
+        seen_s = time_s - self._unseen_at_s
+        if seen_s >= _SEEN_AGAIN_S and self._unseen_s:
+            self._outages.append((self._unseen_at_s, self._unseen_s))
+            self._unseen_s = 0.0
+        if seen_s >= _STEADILY_SEEN_S:
+            self._outages.clear()
+            self._is_patchy = False
+        if seen_s >= _SEEN_AGAIN_S and not self._is_patchy:
+            self.standing = None
+
+    def _unseen_in_window_s(self, time_s: float) -> float:
+        while self._outages and self._outages[0][0] < time_s - _WINDOW_S:
+            self._outages.popleft()
+        # An outage that has sounded by itself counts for no more, or the next blink would too.
+        return self._unseen_s + sum(min(length_s, self._fault_s) for _, length_s in self._outages)

@@ -4,6 +4,7 @@ from typing import NamedTuple, get_args
 
 from lidwatch.analysis.alerts.alert import Alarm, Alert, AlertKind
 from lidwatch.analysis.alerts.closure import ClosureAlarm
+from lidwatch.analysis.alerts.collapse import CollapseAlarm
 from lidwatch.analysis.alerts.distraction import DistractionAlarm
 from lidwatch.analysis.alerts.fault import FaultAlarm
 from lidwatch.analysis.events import Findings
@@ -31,20 +32,22 @@ class AlertPolicy:
     @property
     def standing(self) -> list[Alert]:
         """The alerts that the driver has not recovered from, the most urgent first."""
-        alarms = (self._closure, self._distraction, self._drowsy, self._fault)
+        alarms = (self._closure, self._collapse, self._distraction, self._drowsy, self._fault)
         alerts = [alarm.standing for alarm in alarms if alarm.standing]
         return sorted(alerts, key=lambda alert: get_args(AlertKind).index(alert.kind))
 
-    def push(self, findings: Findings) -> list[Alert]:
-        """The alerts that sound during a block, in time order."""
+    def push(self, findings: Findings, knows_ahead: bool) -> list[Alert]:
+        """The alerts that sound during a block, in time order. `distracted` waits to know ahead."""
         if self.vehicle.ignition is False:
             self._reset()
             return []
         alerts: list[Alert] = []
-        self._closure.push(findings, alerts)
+        is_asleep = self._closure.push(findings, alerts)
+        self._collapse.push(findings, is_asleep, alerts)
         self._fault.push(findings, alerts)
         speed_kmh = self.vehicle.speed_kmh
-        if speed_kmh is not None and speed_kmh < self._settings.distraction_min_kmh:
+        is_slow = speed_kmh is not None and speed_kmh < self._settings.distraction_min_kmh
+        if is_slow or not knows_ahead:
             self._distraction = DistractionAlarm(self._settings)
         else:
             self._distraction.push(findings, alerts)
@@ -65,5 +68,6 @@ class AlertPolicy:
     def _reset(self) -> None:
         self._closure = ClosureAlarm(self._settings, self._shut_level)
         self._distraction = DistractionAlarm(self._settings)
+        self._collapse: CollapseAlarm = CollapseAlarm(self._settings)
         self._fault: FaultAlarm = FaultAlarm(self._settings)
         self._drowsy = Alarm()

@@ -1,13 +1,11 @@
-"""Blinks and long closures, and how long the eyes have been shut."""
+"""Blinks and long closures."""
 
-from math import inf
+from math import inf, isnan
 
-import numpy as np
-
-from lidwatch.analysis.events.event import Event, EventKind
+from lidwatch.analysis.events.event import Event, EventKind, confidence_of
 from lidwatch.analysis.events.phases import STILL_CHANGE, STILL_S, Samples, describe, onset
 from lidwatch.analysis.signals import Signals
-from lidwatch.observation import Floats
+from lidwatch.observation import Flags, Floats
 from lidwatch.settings import EventSettings
 
 # A blink is a quick fall and a rise. A glance down falls as quickly, but stays down.
@@ -15,9 +13,7 @@ _LEVEL_DECAY_PER_S = 0.5
 _RISE_SHARE, _REOPENED_SHARE = 0.6, 1.5  # of `blink_depth`
 _STAYS_DOWN_S = 0.5
 _LOWEST_SHARE, _PARTIAL_BLINK_S, _RETURN_SHARE = 0.4, 0.4, 0.5
-# A spell of shut eyes survives this much openness × time: one misread frame, but no real look.
-_SPELL_TOLERANCE_S = 0.035
-_SPELL_PAUSE_S = 0.5
+_LOST_S = 0.5
 # A partial blink must stand clear of the usual change from one sample to the next.
 _NOISE_MEMORY_S, _MAX_NOISE, _NOISE_MARGIN = 3.0, 0.2, 8
 _MAX_SAMPLES = 8192
@@ -33,33 +29,35 @@ class ClosureDetector:
         self._calm_s = 0.5
         self._is_down = False
         self._low = self._high = self._high_s = self._closed_s = 0.0
-        self._spell_s = self._doubt_s = 0.0
+        self._surest_shut = self._yawned_s = 0.0
         self._seen_at_s = -inf
 
-    def push(self, signals: Signals, shut_s: Floats, events: list[Event]) -> Floats:
-        """Add the closures that ended to `events`; give the shut spell's length at each sample."""
+    def push(
+        self,
+        signals: Signals,
+        shut_s: Floats,
+        shut_for_s: Floats,
+        is_yawning: Flags,
+        events: list[Event],
+    ) -> None:
+        """Add the closures that ended to `events`. The arrays are those of `Findings`."""
         shut_level, depth = self._settings.shut_level + 1e-6, self._settings.blink_depth
-        spells = np.zeros(len(shut_s))
-        columns = (signals.time_s, signals.eye.value, signals.eye.seen_s, shut_s)
-        for index, (time_s, value, step_s, step_shut_s) in enumerate(
+        columns = (signals.time_s, signals.eye.value, signals.eye.seen_s)
+        for index, (time_s, value, step_s) in enumerate(
             zip(*(column.tolist() for column in columns), strict=True)
         ):
             if not step_s:
-                is_lost = time_s - self._seen_at_s > _SPELL_PAUSE_S
-                if is_lost or value == value:
+                if not isnan(value) or time_s - self._seen_at_s > _LOST_S:
                     self.finish(events)
-                if is_lost:
-                    self._spell_s = 0.0
-                if value != value:
-                    spells[index] = self._spell_s
+                if isnan(value):
                     continue
             self._seen_at_s = time_s
-            if step_shut_s or self._spell_s:
-                spells[index] = self._extend_spell(value - shut_level, step_s, step_shut_s)
             self._samples.append((time_s, value))
             if self._is_down:
-                self._closed_s += step_shut_s
-                self._follow(time_s, value, events)
+                self._closed_s += shut_s.item(index)
+                self._yawned_s += shut_s.item(index) * is_yawning.item(index)
+                is_long = shut_for_s.item(index) >= self._settings.long_closure_s
+                self._follow(time_s, value, is_long, events)
             if not self._is_down:
                 if step_s:
                     self._calm_s = min(self._calm_s + step_s, _NOISE_MEMORY_S)
@@ -68,10 +66,11 @@ class ClosureDetector:
                 level = self._level - _LEVEL_DECAY_PER_S * step_s
                 self._level = level if level > value else value
                 if value <= shut_level or level - value >= depth:
-                    self._begin(time_s, value, step_shut_s)
+                    self._begin(time_s, value, shut_s.item(index))
+            if value <= shut_level:
+                self._surest_shut = max(self._surest_shut, signals.eye_confidence.item(index))
         if len(self._samples) > _MAX_SAMPLES:  # only the fall and the newest samples matter
             del self._samples[_MAX_SAMPLES // 4 if self._is_down else 0 : -_MAX_SAMPLES // 2]
-        return spells
 
     def finish(self, events: list[Event]) -> None:
         """End whatever is under way, because sight or the stream has ended."""
@@ -79,25 +78,16 @@ class ClosureDetector:
             self._end(events)
         self._samples, self._level = [], 0.0
 
-    def _extend_spell(self, excess: float, step_s: float, step_shut_s: float) -> float:
-        if excess <= 0:
-            self._doubt_s = max(0.0, self._doubt_s - 0.2 * step_s) if self._spell_s else 0.0
-            self._spell_s += step_s if self._spell_s else step_shut_s
-        else:
-            self._doubt_s += step_s * max(excess, 0.1)
-            self._spell_s = self._spell_s + step_s if self._doubt_s < _SPELL_TOLERANCE_S else 0.0
-        return self._spell_s
-
     def _begin(self, time_s: float, value: float, step_shut_s: float) -> None:
         del self._samples[: onset(self._samples)]
         self._is_down, self._closed_s = True, step_shut_s
+        self._surest_shut = self._yawned_s = 0.0
         self._low = self._high = value
         self._high_s = time_s
 
-    def _follow(self, time_s: float, value: float, events: list[Event]) -> None:
+    def _follow(self, time_s: float, value: float, is_long: bool, events: list[Event]) -> None:
         depth = self._settings.blink_depth
         has_risen = self._high - self._low >= _RISE_SHARE * depth
-        is_long = self._spell_s >= self._settings.long_closure_s
         has_reopened = self._high - self._low >= _REOPENED_SHARE * depth
         if has_reopened and not is_long and self._high - value >= depth:
             self._end(events)  # the next blink has begun
@@ -116,7 +106,12 @@ class ClosureDetector:
         closure, is_long = samples[: last + 1], self._closed_s >= settings.long_closure_s
         if is_long or self._is_blink(closure):
             kind: EventKind = "long_closure" if is_long else "blink"
-            events.append(describe(kind, closure, self._closed_s, settings.shut_level))
+            depths = (max(closure[0][1], self._high) - self._low) / settings.blink_depth
+            event = describe(kind, closure, self._closed_s, settings.shut_level)._replace(
+                reason="yawn" if self._yawned_s > self._closed_s / 2 else "",
+                confidence=self._surest_shut if is_long else confidence_of(depths),
+            )
+            events.append(event)
         self._is_down, self._level = False, self._high
         del samples[:last]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from lidwatch.analysis.events.closures import ClosureDetector
 from lidwatch.analysis.events.event import Event
 from lidwatch.analysis.events.head import LookDetector, NodDetector
+from lidwatch.analysis.events.shut_clock import ShutClock
 from lidwatch.analysis.events.unseen import UnseenDetector
 from lidwatch.analysis.events.yawns import YawnDetector
 from lidwatch.analysis.signals import Signals
@@ -35,14 +36,15 @@ class EventDetector:
         self._shut_level = settings.shut_level
         self._closures, self._yawns = ClosureDetector(settings), YawnDetector(settings)
         self._looks, self._nods = LookDetector(settings), NodDetector(settings)
-        self._unseen = UnseenDetector()
+        self._clock, self._unseen = ShutClock(settings.shut_level), UnseenDetector()
 
     def push(self, signals: Signals) -> Findings:
         """Take the next block, which must not be empty."""
         events: list[Event] = []
         shut_s = signals.eye.time_at_or_under_s(self._shut_level)
-        shut_for_s = self._closures.push(signals, shut_s, events)
+        shut_for_s = self._clock.push(signals.time_s, signals.eye, shut_s)
         is_yawning = self._yawns.push(signals, events)
+        self._closures.push(signals, shut_s, shut_for_s, is_yawning, events)
         away_for_s = self._looks.push(signals, shut_for_s, events)
         self._nods.push(signals, events)
         unseen = self._unseen.push(signals, events)

@@ -20,8 +20,15 @@ class Event(NamedTuple):
     amplitude: float = nan
     """The fall in openness, the widest mouth gap, or degrees."""
     reason: str = ""
-    """Why unseen, or which way the look went."""
+    """Why unseen, which way the look went, or `yawn` for eyes that shut in one."""
     half_amplitude_s: float = nan
     """How long the lid was more than halfway to its lowest point."""
     peak_closing_per_s: float = nan
     """The lid's greatest speed on the way down, in openness a second."""
+    confidence: float = nan
+    """From 0.5 to 1. For a long closure, it is the probability that the eyes did shut."""
+
+
+def confidence_of(strength: float) -> float:
+    """The confidence in an event that is `strength` times the least that would count."""
+    return float(1 - 0.5 ** (strength**2))

@@ -1,12 +1,12 @@
 """Nods and looks away, against the person's own ahead."""
 
-from math import inf, nan
+from math import inf, isnan, nan
 
 import numpy as np
 
-from lidwatch.analysis.events.event import Event
+from lidwatch.analysis.events.event import Event, confidence_of
 from lidwatch.analysis.signals import Signals
-from lidwatch.observation import Floats
+from lidwatch.observation import Floats, Sight
 from lidwatch.settings import EventSettings
 
 _BACK_SHARE = 0.75  # of the angle that starts a look away: under this it has ended
@@ -39,10 +39,12 @@ class LookDetector:
         away_for_s = np.zeros(len(away))
         if self._start_s is None and not (away >= 1).any():
             return away_for_s
+        sights = signals.observations["sight_mouth"]
         for index, (time_s, share) in enumerate(
             zip(signals.time_s.tolist(), away.tolist(), strict=True)
         ):
-            # A face that turned until it was lost is still turned.
+            # A face that turned until it was lost is still turned, unless the picture went.
+            self._is_sideways &= not isnan(share) or sights.item(index) == Sight.NO_FACE
             patience_s = _TURNED_OUT_OF_SIGHT_S if self._is_sideways else _LOST_S
             is_lost = time_s - self._seen_at_s > patience_s or time_s - self._until_s > _LOST_S
             if share < _BACK_SHARE or is_lost:
@@ -52,7 +54,7 @@ class LookDetector:
                     continue
                 self._start_s, self._furthest = time_s, 0.0
             self._until_s, away_for_s[index] = time_s, time_s - self._start_s
-            if share == share:
+            if not isnan(share):
                 self._seen_at_s, self._is_sideways = (
                     time_s,
                     sideways[index] >= max(1.3, down[index]),
@@ -76,6 +78,7 @@ class LookDetector:
                     self._until_s,
                     amplitude=self._furthest_deg,
                     reason=self._direction,
+                    confidence=confidence_of(self._furthest),
                 )
             )
         self._start_s = None
@@ -97,7 +100,7 @@ class NodDetector:
         )
         for time_s, pitch_deg in samples:
             step_s, self._seen_at_s = time_s - self._seen_at_s, time_s
-            if self._low_deg == self._low_deg:
+            if not isnan(self._low_deg):
                 self._follow(time_s, pitch_deg, events)
                 continue
             self._level_deg -= _NOD_LEVEL_DECAY_DEG_PER_S * step_s
@@ -113,5 +116,6 @@ class NodDetector:
         is_late = time_s - self._top_s > _LONGEST_NOD_S
         if is_late or pitch_deg - self._low_deg >= 0.6 * depth_deg:
             if not is_late and self._low_deg < -self._depth_deg / 2:
-                events.append(Event("nod", self._top_s, time_s, amplitude=depth_deg))
+                nod = Event("nod", self._top_s, time_s, amplitude=depth_deg)
+                events.append(nod._replace(confidence=confidence_of(depth_deg / self._depth_deg)))
             self._low_deg, self._level_deg = nan, -inf

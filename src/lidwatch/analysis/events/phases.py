@@ -7,6 +7,7 @@ from lidwatch.analysis.events.event import Event, EventKind
 OPEN_LEVEL = 0.8
 STILL_S, STILL_CHANGE = 0.15, 0.02
 """A lid that has not moved further than this in that time has stopped."""
+_COARSEST_STEP_S = 0.11
 _EDGE_SHARE = 0.1  # of the travel: where a closure is taken to start and end
 _SPEED_SPAN_S = (
     0.03  # speeds are taken over a video frame, so that fast trackers' noise is not speed
@@ -37,7 +38,7 @@ def describe(kind: EventKind, samples: Samples, closed_s: float, shut_level: flo
     lowest = values.index(low)
     falling, rising = samples[: lowest + 1], samples[lowest:][::-1]
     fall, rise = values[0] - low, values[-1] - low
-    return Event(
+    event = Event(
         kind,
         _passes(falling, values[0] - _EDGE_SHARE * fall, samples[0][0]),
         _passes(rising, values[-1] - _EDGE_SHARE * rise, samples[-1][0]),
@@ -49,6 +50,11 @@ def describe(kind: EventKind, samples: Samples, closed_s: float, shut_level: flo
         - _passes(falling, low + fall / 2),
         peak_closing_per_s=_peak_speed(falling),
     )
+    if samples[-1][0] - samples[0][0] > _COARSEST_STEP_S * (len(samples) - 1):
+        # Samples this far apart would make any lid seem slow.
+        timings = ("closing_s", "reopening_s", "half_amplitude_s", "peak_closing_per_s")
+        return event._replace(**dict.fromkeys(timings, nan))  # type: ignore[arg-type]
+    return event
 
 
 def _passes(samples: Samples, level: float, otherwise: float = nan) -> float:

@@ -27,7 +27,6 @@ class UnseenDetector:
     def push(self, signals: Signals, events: list[Event]) -> dict[int, tuple[float, str]]:
         """Add the spans that ended to `events`; give the unseen time and reason by sample index."""
         time_s: Floats = signals.time_s
-        left, right = signals.observations["sight_left"], signals.observations["sight_right"]
         is_seen, is_joined = np.isfinite(signals.eye.value), signals.eye.seen_s > 0
         follows_unseen = np.concatenate([[self._start_s is not None], ~is_seen[:-1]])
         unseen = {}
@@ -46,9 +45,7 @@ class UnseenDetector:
             if now_s - before_s > MAX_STEP_S:
                 self._seconds_by_sight[Sight.NO_FRAMES] += now_s - before_s
             elif not is_seen[index]:
-                # The far eye of a turned head says less than the near one.
-                sight = left[index] if right[index] == Sight.TURNED_AWAY else right[index]
-                self._seconds_by_sight[int(sight) or Sight.NO_DATA] += now_s - before_s
+                self._seconds_by_sight[int(signals.eye_sight[index])] += now_s - before_s
             if not is_joined[index]:
                 unseen[index] = (now_s - before_s, self.reason)
             if is_seen[index]:

@@ -1,6 +1,6 @@
 """Events and signals as PERCLOS, AECS, yawn frequency and drowsiness for a window of time."""
 
-from lidwatch.analysis.measures.meter import Meter
+from lidwatch.analysis.measures.aggregator import WindowAggregator
 from lidwatch.analysis.measures.window import Window
 
-__all__ = ["Meter", "Window"]
+__all__ = ["Window", "WindowAggregator"]

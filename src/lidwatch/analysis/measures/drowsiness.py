@@ -21,11 +21,11 @@ _NAMED_CUES, _NAMED_FROM = 3, 0.3  # in log odds
 Evidence = dict[str, float]
 """By term, which is a cue over a span, such as `perclos:minute`."""
 
-# Set from published findings, not fitted: see docs/drowsiness.md.
+# A judgement from published findings and one study, not a fit: see docs/drowsiness.md.
 _WEIGHTS = {
     "perclos": {"now": 0.2, "minute": 0.7, "trend": 0.3},
-    "half_shut_share": {"now": 0.1, "minute": 0.6, "trend": 0.3},
-    "lid_droop": {"minute": 0.5, "trend": 0.3},
+    "half_shut_share": {"now": 0.2, "minute": 1.2, "trend": 0.6},
+    "lid_droop": {"minute": 1.0, "trend": 0.6},
     "long_closures_per_min": {"minute": 0.6, "trend": 0.4},
     "blink_duration_s": {"minute": 0.5, "trend": 0.3},
     "aecs_s": {"minute": 0.15, "trend": 0.15},

@@ -29,8 +29,9 @@ class Window(NamedTuple):
     facial_movement_per_s: float = nan
     """How fast the mouth's gap, the lips' stretch and the brows change, summed."""
     lid_droop: float = nan
-    """How far short of the alert open eye the lids rest, while over half open and looking ahead."""
+    """How far short of the alert open eye the lids rest, while not shut and looking ahead."""
     reopening_s: float = nan
     """The mean time from shut to 80% open."""
     drowsiness_cues: str = ""
     """What drove the score."""
+    perclos_without_yawns: float = nan

@@ -1,6 +1,6 @@
 """Learning one eye's open and closed level from its own signal."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from lidwatch.observation import Flags, Floats
 
 USUAL_OPEN_APERTURE = 0.28
 """In eye widths. It stands in until the eye has been seen open."""
-_NEVER_OPEN_APERTURE = 0.11  # under this an eye is shut or looking down, whoever it belongs to
 _STRETCH_S = 10.0
 _SETTLED_STRETCHES = 12  # from then on the open level can only rise
 _ALERT_QUANTILE = 0.8  # of the stretches: the alert eye is the wider one
+_SHUT_SHARE = 0.5  # of the widest stretch: a stretch under this had its eyes shut, or nearly
+_SHALLOWEST_SHUT = 0.7  # of the open level: some landmark trackers close an eye no further
 _MAX_KEPT = 2000
 
 
@@ -32,22 +33,23 @@ class LevelLearner:
         self._floor = -np.inf
         self._maximum = -np.inf
 
-    def add(self, apertures: Floats, narrowest: Floats, faces_ahead: Flags, step_s: float) -> None:
-        """Learn from consecutive samples, `step_s` apart. `narrowest` is of both eyes."""
+    def add(self, apertures: Floats, narrowest: Floats, is_usable: Flags, step_s: float) -> None:
+        """Learn from consecutive samples, `step_s` apart. `narrowest` is of both eyes.
+
+        Only samples that are `is_usable` may teach the open level.
+        """
         is_seen = np.isfinite(apertures)
         if not is_seen.any():
             return
         self._maximum = max(self._maximum, float(apertures[is_seen].max()))
-        is_usable = is_seen & faces_ahead
-        if self._is_in_eye_widths:
-            is_usable &= apertures > _NEVER_OPEN_APERTURE
+        is_usable = is_usable & is_seen
         self._stretch = np.concatenate([self._stretch, apertures[is_usable]])
         self._stretch_s += step_s * int(is_usable.sum())
         if self._stretch_s >= _STRETCH_S - 1:
             _keep(self._open_levels, _usual_open(self._stretch))
             self._stretch, self._stretch_s = np.empty(0), 0.0
             if len(self._open_levels) >= _SETTLED_STRETCHES:
-                self._floor = max(self._floor, quantile(self._open_levels, _ALERT_QUANTILE))
+                self._floor = max(self._floor, _alert_level(self._open_levels))
         self._note_lowest_point(apertures[is_seen], narrowest[is_seen], step_s)
 
     def levels(self, by_maximum: bool) -> EyeLevels | None:
@@ -57,7 +59,7 @@ class LevelLearner:
             return None
         if by_maximum:
             return EyeLevels(open=max(self._maximum, open_level), closed=0.0)
-        lowest = [point for point in self._lowest_points if point < 0.6 * open_level]
+        lowest = [point for point in self._lowest_points if point < _SHALLOWEST_SHUT * open_level]
         # Landmark trackers read a shut eye at about a third of an open one.
         unseen_closed = 0.0 if self._is_in_eye_widths else 0.25 * open_level
         return EyeLevels(
@@ -74,13 +76,7 @@ class LevelLearner:
                 levels = sorted([*levels, newest])
         if not levels:
             return USUAL_OPEN_APERTURE if self._is_in_eye_widths else None
-        level = max(self._floor, quantile(levels, _ALERT_QUANTILE))
-        if (
-            not self._is_in_eye_widths
-            and level < 0.5 * levels[-1]
-            and len(levels) < _SETTLED_STRETCHES
-        ):
-            level = levels[-1]  # the others were taken with the eyes shut
+        level = max(self._floor, _alert_level(levels))
         return level if level > 0 else 1.0  # no opening at all is shut in any unit
 
     def _note_lowest_point(self, apertures: Floats, narrowest: Floats, step_s: float) -> None:
@@ -90,17 +86,22 @@ class LevelLearner:
         is_low = apertures < lowest + 0.2 * (open_level - lowest)
         is_brief = step_s * np.count_nonzero(is_low) < 0.8 and not (is_low[0] or is_low[-1])
         # A lid that stays half down is drooping; only a brief dip that shallow can be its limit.
-        limit = 0.6 if is_brief else 0.45
+        limit = _SHALLOWEST_SHUT if is_brief else 0.45
         # On an absolute scale that is a partial blink, unless the other eye shut meanwhile.
-        if self._is_in_eye_widths and not (narrowest[is_low] < 0.15 * open_level).any():
-            limit = 0.3
+        if self._is_in_eye_widths:
+            limit = min(limit, 0.6) if (narrowest[is_low] < 0.15 * open_level).any() else 0.3
         if lowest < limit * open_level:
             _keep(self._lowest_points, lowest)
 
 
+def _alert_level(ordered: list[float]) -> float:
+    shut = bisect_left(ordered, _SHUT_SHARE * ordered[-1]) if ordered[-1] > 0 else 0
+    return quantile(ordered[shut:], _ALERT_QUANTILE)
+
+
 def _usual_open(apertures: Floats) -> float:
     ordered = np.sort(apertures)
-    widest = quantile(ordered, 0.95)
+    widest = quantile(ordered, 0.8)
     return quantile(ordered[np.searchsorted(ordered, widest - 0.35 * abs(widest)) :], 0.5)
 
 

@@ -24,7 +24,7 @@ class EyeLevels(Section):
         return self
 
 
-class Ahead(Section):
+class NeutralPose(Section):
     """The head's pose, and the eyes' direction within it, when the person looks at the road."""
 
     yaw_deg: float
@@ -43,7 +43,7 @@ class Profile(Section):
     unit: str
     left: EyeLevels | None = None
     right: EyeLevels | None = None
-    ahead: Ahead | None = None
+    ahead: NeutralPose | None = None
     baseline: dict[str, float] | None = None
     """What the drowsiness cues read when the person is rested, by their column in windows.csv."""
     learnt_from_s: float = 0.0

@@ -129,7 +129,7 @@ export class MaskView {
     this.#hasModel ||= isDone;
     this.#show();
     if (!isDone || !this.#isOpen) return;
-    hint("Where the mask slips: pause, mend it, save, and train again.");
+    hint(state.warnings.join(" ") || "Where the mask slips: pause, mend it, save, and train again.");
     player.setPreview(true);
     player.play(player.timeS < player.durationS - 2 ? player.timeS : 0);
   }

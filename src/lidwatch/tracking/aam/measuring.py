@@ -58,7 +58,8 @@ class Measurer:
             sights[eye] = _sight(gray, fit, eyes_px[eye], is_visible)
             if not sights[eye]:
                 apertures[eye] = reading.opening
-                self._set_gap(mask_fit, vertices, eye, lids, reading.opening * eye_widths[eye])
+                gap = reading.opening * eye_widths[eye]
+                mask_fit.actions[eye] += self._rig.change_for_gap(vertices, eye, lids, gap)
                 if reading.gaze_deg[0] == reading.gaze_deg[0]:
                     gazes.append((side * reading.gaze_deg[0], reading.gaze_deg[1]))
 
@@ -67,7 +68,8 @@ class Measurer:
         sights[_MOUTH] = _sight(gray, fit, points_px[INNER_LIPS[1]], is_visible)
         if not sights[_MOUTH]:
             gap = mouth.opening * span(vertices, MOUTH_CORNERS)
-            self._set_gap(mask_fit, vertices, Action.JAW_DROP, INNER_LIPS, gap)
+            jaw = Action.JAW_DROP
+            mask_fit.actions[jaw] += self._rig.change_for_gap(vertices, jaw, INNER_LIPS, gap)
 
         vertices = self._rig.deform(mask_fit.shape, mask_fit.actions)
         right_gap, left_gap = lid_gaps(vertices)
@@ -105,15 +107,6 @@ class Measurer:
             and fit.part_matches[part] + reading.match / 2 >= proof
             and _CONTRASTS[0] < reading.contrast < _CONTRASTS[1]
         )
-
-    def _set_gap(
-        self, fit: MaskFit, vertices: Floats, action: int, pair: tuple[int, int], gap: float
-    ) -> None:
-        """Move AUV6 or AUV11 until the upper and the lower vertex of `pair` are `gap` apart."""
-        upper, lower = pair
-        heights, travels = vertices[:, 1], self._rig.action_basis[action, :, 1]
-        missing = gap - (heights[upper] - heights[lower])
-        fit.actions[action] += missing / (travels[upper] - travels[lower])
 
 
 def _sight(gray: Gray, fit: Fit, at_px: Floats, is_visible: bool) -> Sight:

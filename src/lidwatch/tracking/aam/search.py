@@ -65,7 +65,8 @@ class FaceSearch:
             self._everywhere_s = time_s
             picture, scale = self._haar.prepare(gray)
             faces = self._haar.find(picture, region_of(face.pose).side_px / scale)
-            self._seat.note_others([_scaled(other, scale) for other in faces])
+            # The model knows one face, so no other is taken for the driver's while that is seen.
+            self._seat.note_others([_scaled(other, scale) for other in faces], time_s)
 
     def _starts(self, gray: Gray, time_s: float, at_once: bool) -> Iterator[Face]:
         shape, habits = self._model.shape, self._model.habits

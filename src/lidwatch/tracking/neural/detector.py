@@ -1,5 +1,6 @@
 """Finding faces with MediaPipe's two BlazeFace networks."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from math import atan2
 from pathlib import Path
@@ -12,6 +13,7 @@ from lidwatch.tracking.neural.network import Network, as_input, cut_patch, place
 from lidwatch.tracking.seat import Region
 
 _MIN_LOGIT = -0.4  # a score of 0.4: generous, since the mesh confirms every face
+_FROM_AFAR = 1.7  # a face that fills the picture, or is cut by its edge, needs room around it
 
 
 class _BlazeFace:
@@ -30,9 +32,10 @@ class _BlazeFace:
     def find(self, gray: Gray, within: Region) -> list[Region]:
         size, scale = (self._side, self._side), within.side_px / self._side
         to_frame = placement(within.x_px, within.y_px, scale, within.angle, size)
-        patch = cut_patch(gray, to_frame, size)
+        # These networks learnt on black margins, and miss a face that is smeared past the edge.
+        patch = cut_patch(gray, to_frame, size, border=cv2.BORDER_CONSTANT)
         # Stretching the levels finds the faces of dim and washed-out cabs.
-        levels = np.sort(patch[::4, ::4], axis=None)
+        levels = np.sort(cut_patch(gray, to_frame * (4, 4, 1), (self._side // 4,) * 2), axis=None)
         darkest, brightest = float(levels[len(levels) // 100]), float(levels[-len(levels) // 100])
         gain = 2 / max(brightest - darkest, 8)
         boxes, logits = self._network(as_input(patch, gain, -1 - gain * darkest).clip(-1, 1))
@@ -70,6 +73,18 @@ class FaceDetector:
         """Faces down to a twentieth of `within`, at three times the cost."""
         return self._far.find(gray, within)
 
+    def sweep(self, gray: Gray, angle: float = 0.0) -> Iterator[list[Region]]:
+        """The faces of the whole picture, and then those that take a closer or a wider look."""
+        whole = whole_frame(gray)._replace(angle=angle)
+        yield self.find_small(gray, whole) + self.find_large(gray, whole)
+        yield [
+            face
+            for half in _halves(gray)
+            for face in self.find_small(gray, half._replace(angle=angle))
+        ]
+        from_afar = whole._replace(side_px=_FROM_AFAR * whole.side_px)
+        yield self.find_large(gray, from_afar) + self.find_small(gray, from_afar)
+
     @cached_property
     def _near(self) -> _BlazeFace:
         return _BlazeFace(self._weights / "detector_near.tflite", 128, [(16, 2), (8, 6)])
@@ -83,3 +98,15 @@ def whole_frame(gray: Gray) -> Region:
     """The smallest square that holds the frame."""
     height, width = gray.shape
     return Region((width - 1) / 2, (height - 1) / 2, max(width, height))
+
+
+def _halves(gray: Gray) -> list[Region]:
+    """The two ends of a large wide or tall picture, in which a small face looks larger."""
+    height, width = gray.shape
+    side_px = min(width, height)
+    if side_px < 480 or max(width, height) < 1.5 * side_px:
+        return []
+    return [
+        Region(side_px / 2, side_px / 2, side_px),
+        Region(width - side_px / 2, height - side_px / 2, side_px),
+    ]

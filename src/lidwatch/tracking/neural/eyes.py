@@ -1,19 +1,26 @@
 """Reading both eyes on every frame. The reader also says where each has moved."""
 
-from math import cos, hypot, nan, sin
+from cmath import rect
+from math import hypot, nan
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
-from lidwatch.observation import Gray, Sight
+from lidwatch.observation import EyeState, Gray, Sight
 from lidwatch.tracking.neural.key_frame import KeyFrame
-from lidwatch.tracking.neural.lids import Lids
 from lidwatch.tracking.neural.network import cut_patch, placement
-from lidwatch.tracking.neural.readers import FEATURE_WIDTH_PX, PATCH_SIZE, SHUT_BORDER, PatchReader
+from lidwatch.tracking.neural.readers import (
+    EYE_PATCH_SIZE,
+    EYE_WIDTH_PX,
+    FIRST_LOGIT,
+    PatchReader,
+    softmax,
+)
 from lidwatch.tracking.sight import sight_of
 
 _MIN_EYE_WIDTH_PX = 6.0
 _JUMP_EYE_WIDTHS = 0.22  # in one frame: beyond this the patch no longer holds the eye well
-_SURE_LOGIT = 3.0
+_UNLIKE_EYES = 0.1  # the prior odds of a wink, or of one eye covered, against two eyes alike
+_UNKNOWN = [nan] * len(EyeState)
 
 
 class Eyes:
@@ -21,62 +28,74 @@ class Eyes:
 
     def __init__(self, model: Path) -> None:
         try:
-            self._reader = PatchReader(model, 2)
+            self._reader = PatchReader(model, EYE_PATCH_SIZE, 2, FIRST_LOGIT + len(EyeState))
         except (OSError, ValueError, RuntimeError) as error:
             raise LidwatchError(
                 f"{model}: not an eye reader's .tflite file. For an AAM, add --tracker aam."
             ) from error
-        self._lids = Lids()
         self.apertures, self.sights = [nan, nan], [Sight.NO_FACE, Sight.NO_FACE]
         self.aperture = nan
         """The mean of those seen."""
-        self.shift_px = (0.0, 0.0)
+        self.probabilities = _UNKNOWN
+        """Of each `EyeState`, for both eyes together."""
+        self.shift_px = 0j
         """How far the eyes have moved since the key frame."""
         self._centres = self._shifts = [0j, 0j]
-        self._across, self._logits = 0j, [0.0, 0.0]
 
     def restart(self, key: KeyFrame) -> None:
         """Go back to where a new key frame has the eyes."""
-        self._centres, self._shifts = [complex(*centre) for centre in key.eye_centres], [0j, 0j]
-        self._across = key.eye_width_px * complex(cos(key.region.angle), sin(key.region.angle))
-        self.shift_px = (0.0, 0.0)
-        self._lids.restart(key)
+        self._centres = [complex(*centre) for centre in key.eye_centres]
+        self._shifts, self.shift_px = [0j, 0j], 0j
 
     def read(self, gray: Gray, key: KeyFrame) -> bool:
         """Read the eyes and follow them. False if one has just jumped or been lost."""
-        scale, angle, shifts = key.eye_width_px / FEATURE_WIDTH_PX, key.region.angle, self._shifts
+        scale, angle, shifts = key.eye_width_px / EYE_WIDTH_PX, key.region.angle, self._shifts
         places = [centre + shift for centre, shift in zip(self._centres, shifts, strict=True)]
         patches = [
-            cut_patch(gray, placement(at.real, at.imag, scale, angle, PATCH_SIZE), PATCH_SIZE)
+            cut_patch(
+                gray, placement(at.real, at.imag, scale, angle, EYE_PATCH_SIZE), EYE_PATCH_SIZE
+            )
             for at in places
         ]
-        was_seen, seen, outputs, least_step = self.sights.count(Sight.SEEN), [], [nan, nan], 1.0
-        for eye, (output, visible_logit, right, down) in enumerate(self._reader.read(*patches)):
+        was_seen, seen, readings, least_step = self.sights.count(Sight.SEEN), [], [], 1.0
+        self.apertures = [nan, nan]
+        for eye, (opening, right, down, *logits) in enumerate(self._reader.read(*patches)):
             if key.is_turned_away[eye] or key.eye_width_px < _MIN_EYE_WIDTH_PX:
                 self.sights[eye] = Sight.TURNED_AWAY if key.is_turned_away[eye] else Sight.TOO_SMALL
                 continue
-            is_visible, at = self._is_visible(eye, output, visible_logit), places[eye]
+            reading, at = softmax(logits), places[eye]
+            is_visible = reading[EyeState.COVERED] < 0.5
             self.sights[eye] = sight_of(gray, at.real, at.imag, patches[eye], is_visible)
+            if self.sights[eye] != Sight.OUT_OF_FRAME:
+                readings.append(reading)
             if not self.sights[eye]:
                 seen.append(eye)
-                outputs[eye], least_step = output, min(least_step, hypot(right, down))
-                shifts[eye] += self._across * complex(right, down)
-        self.apertures = self._lids.apertures(outputs)
+                self.apertures[eye] = max(opening, 0.0)
+                least_step = min(least_step, hypot(right, down))
+                shifts[eye] += rect(key.eye_width_px, angle) * complex(right, down)
+        self.probabilities = _of_both(*readings) if len(readings) == 2 else [*readings, _UNKNOWN][0]
         if not seen:
             self.aperture = nan
             return not was_seen
         first, last = seen[0], seen[-1]
         self.aperture = (self.apertures[first] + self.apertures[last]) / 2
-        shift = (shifts[first] + shifts[last]) / 2
-        self.shift_px = (shift.real, shift.imag)
+        self.shift_px = (shifts[first] + shifts[last]) / 2
         if first == last:
-            shifts[1 - first] = shift
+            shifts[1 - first] = self.shift_px
         return len(seen) >= was_seen and least_step < _JUMP_EYE_WIDTHS
 
-    def _is_visible(self, eye: int, output: float, logit: float) -> bool:
-        if self.sights[eye] != Sight.COVERED:
-            self._logits[eye] = logit
-            return logit > 0
-        # One odd frame must not lift a cover, which is likeliest to pass for a shut eye.
-        self._logits[eye] = (max(self._logits[eye], -_SURE_LOGIT) + logit) / 2
-        return self._logits[eye] > (_SURE_LOGIT if output < SHUT_BORDER else _SURE_LOGIT / 3)
+
+def _of_both(right: list[float], left: list[float]) -> list[float]:
+    """Lids move together, so each eye is a witness to one state. A wink counts as open."""
+    (right_open, right_shut, _, right_covered), (left_open, left_shut, _, left_covered) = (
+        right,
+        left,
+    )
+    weights = [
+        one * other + _UNLIKE_EYES * (one * left_covered + right_covered * other)
+        for one, other in zip(right, left, strict=True)
+    ]
+    weights[EyeState.OPEN] += _UNLIKE_EYES * (right_open * left_shut + right_shut * left_open)
+    weights[EyeState.COVERED] = right_covered * left_covered
+    total = sum(weights)
+    return [weight / total for weight in weights]

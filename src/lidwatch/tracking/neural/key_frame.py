@@ -2,39 +2,36 @@
 
 from math import asin, cos, degrees, hypot, sin
 
-import cv2
 import numpy as np
 
-from lidwatch.mask import Action, MaskFitter, angles_deg, lid_gaps
+from lidwatch.mask import Action, MaskFitter, angles_deg, lid_gaps, rotation_from_deg
 from lidwatch.mask.equations import (
     LEFT_EYE_CORNERS,
     LEFT_LID_PAIRS,
-    MOUTH_CORNERS,
     RIGHT_EYE_CORNERS,
     RIGHT_LID_PAIRS,
     span,
 )
-from lidwatch.observation import Gray
-from lidwatch.tracking.identity import LOOK_ANCHORS, LOOK_SIZE
 from lidwatch.tracking.neural.correspondence import MESH_IDS
 from lidwatch.tracking.neural.mesh import IRIS_LEFT, IRIS_RIGHT, Mesh
-from lidwatch.tracking.neural.network import cut_patch
 
 _EYEBALL_RADIUS = 0.43  # in eye widths: 12 mm of 28
+# The iris stands this far before the eye's corners, so it seems to move when only the head turns.
+_IRIS_PROTRUSION = 0.15  # from Pointing'04, whose people kept their eyes still in their heads
 # The lids and the corners of the eye follow a look up or down, and so hide part of it. A judgement.
 _VERTICAL_GAZE_GAIN = 1.5
 _FAR_EYE_YAW_DEG, _NEAR_EYE_YAW_DEG = 42.0, 75.0
-_NOSE_WINGS = [98, 327]
 
 
 class KeyFrame:
     """Pairs are the right eye's value and then the left eye's."""
 
-    def __init__(self, time_s: float, mesh: Mesh, fitter: MaskFitter) -> None:
+    def __init__(self, time_s: float, mesh: Mesh, fitter: MaskFitter, camera_roll: float) -> None:
         self.time_s, self.mesh = time_s, mesh
         self.region = mesh.region
         self.fit = fit = fitter.fit(mesh.points[MESH_IDS])
-        self.yaw_deg, self.pitch_deg, self.roll_deg = angles_deg(fit.rotation)
+        upright = rotation_from_deg(0, 0, -degrees(camera_roll)) @ fit.rotation
+        self.yaw_deg, self.pitch_deg, self.roll_deg = angles_deg(upright)
         self.eye_centres: list[list[float]] = mesh.eye_centres().tolist()
         self.eye_width_px = mesh.eye_width_px()
         # Turning toward image right takes the person's left eye behind the nose.
@@ -42,7 +39,6 @@ class KeyFrame:
             not -_FAR_EYE_YAW_DEG < side * self.yaw_deg < _NEAR_EYE_YAW_DEG for side in (1, -1)
         ]
         resting = fitter.rig.deform(fit.shape, np.zeros(len(Action)))
-        self.mouth_width_px = span(resting, MOUTH_CORNERS) * fit.scale_px
         self.resting_apertures = (
             span(resting, RIGHT_LID_PAIRS[1]) / span(resting, RIGHT_EYE_CORNERS),
             span(resting, LEFT_LID_PAIRS[1]) / span(resting, LEFT_EYE_CORNERS),
@@ -60,16 +56,10 @@ class KeyFrame:
             sum(irises[eye][axis] - self.eye_centres[eye][axis] for eye in eyes) / len(eyes)
             for axis in (0, 1)
         )
+        ahead_x, ahead_up = self.fit.rotation[:2, 2].tolist()
+        x -= _IRIS_PROTRUSION * self.eye_width_px * ahead_x
+        y += _IRIS_PROTRUSION * self.eye_width_px * ahead_up
         radius_px = max(_EYEBALL_RADIUS * self.eye_width_px, hypot(x, y) + 1e-6)
         along, across = cos(self.region.angle) / radius_px, sin(self.region.angle) / radius_px
         right, up = x * along + y * across, x * across - y * along
         return degrees(asin(right)), _VERTICAL_GAZE_GAIN * degrees(asin(up))
-
-    def upper_face(self, gray: Gray) -> Gray:
-        """The picture by which `Identity` knows a person."""
-        anchors = np.array(
-            [*self.eye_centres, self.mesh.points[_NOSE_WINGS, :2].mean(axis=0)], np.float32
-        )
-        return cut_patch(
-            gray, np.asarray(cv2.getAffineTransform(LOOK_ANCHORS, anchors), float), LOOK_SIZE
-        )

@@ -1,5 +1,6 @@
 """MediaPipe's attention mesh: 468 points, with lids, irises and lips refined by their own heads."""
 
+from cmath import rect
 from dataclasses import dataclass
 from math import atan2, cos, dist, hypot, log2, sin
 from pathlib import Path
@@ -8,7 +9,7 @@ import cv2
 import numpy as np
 
 from lidwatch.observation import Floats, Gray
-from lidwatch.tracking.neural.detector import FaceDetector, whole_frame
+from lidwatch.tracking.neural.detector import FaceDetector
 from lidwatch.tracking.neural.network import (
     SAMPLE_LINEARLY,
     Network,
@@ -41,18 +42,17 @@ IRIS_RIGHT, IRIS_LEFT = 468, 469
 """The iris centres, which follow the mesh's points."""
 EYE_CORNERS = np.array([[33, 133], [362, 263]])
 """The right eye's and the left eye's, each from image left to image right."""
-_LID_MIDDLES = np.array([[159, 145], [386, 374]])
 
 _SIDE = 192
 _AVERAGED_FROM = 4.0  # below this reduction, averaging costs a fifth of a key frame
 _STRIDE = 4  # of the features that the heads read
 _HEAD_SIDE = 16
-_MOUTH_SIZE = (80, 64)
 # A square centred on the face cuts the chin off a yawn, and the lips are then found shut.
 _FRAMING, _FRAMING_DROP = 1.53, 0.04
 _FACE_AREA, _CONTRAST = np.s_[56:136, 60:132], 0.2
 MIN_PRESENCE_LOGIT = 0.0
 _CLEARLY_WIDER = 0.15
+_MOUTH_EYE_WIDTHS = 1.85
 
 
 @dataclass(slots=True)
@@ -62,17 +62,21 @@ class Mesh:
     points: Floats
     region: Region
     """The square that frames these points as the network likes: where to look next."""
-    gain: float
-    offset: float
-    """`gain * level + offset` is what the network was fed."""
+    presence_logit: float
+    """How sure the network is that this is an upright face."""
 
     def eye_centres(self) -> Floats:
         """Midway between each eye's corners, which the lids do not move: right, then left."""
         return np.asarray(self.points[EYE_CORNERS, :2].mean(axis=1))
 
-    def lid_gaps_px(self) -> list[float]:
-        """Each eye's. In all but sharp pictures it stays well above 0 when the eye shuts."""
-        return [dist(*lids) for lids in self.points[_LID_MIDDLES, :2].tolist()]
+    def mouth_place_px(self) -> tuple[complex, float]:
+        """A point just under the upper lip, as x + yj, and a resting mouth's width.
+
+        Neither depends on the lower lip, which the mesh loses in a wide yawn.
+        """
+        width_px = _MOUTH_EYE_WIDTHS * self.eye_width_px()
+        down = 1j * rect(width_px, self.region.angle)
+        return complex(*self.points[13, :2].tolist()) + 0.2 * down, width_px
 
     def lip_gap(self) -> float:
         """The inner lips' gap over the mouth's width."""
@@ -89,7 +93,6 @@ class FaceMesh:
 
     def __init__(self, weights: Path) -> None:
         self._trunk = Network(weights / "trunk.tflite")
-        self._mouth_stem = Network(weights / "stem.tflite", (1, *_MOUTH_SIZE[::-1], 3))
         self._lips = Network(weights / "lips.tflite")
         self._eyes = [Network(weights / f"eye_{side}.tflite") for side in ("right", "left")]
 
@@ -121,18 +124,7 @@ class FaceMesh:
             points[iris, 2] = points[eye[4], 2]
         points[:, :2] = _apply(to_frame, points[:, :2])
         points[:, 2] *= scale
-        return Mesh(points, _framing(points), gain, offset)
-
-    def locate_lips(self, gray: Gray, lips: Floats, mesh: Mesh) -> Floats:
-        """The `LIPS` points near `lips`, from the mouth alone: a tenth of the cost of `locate`."""
-        x_px, y_px = lips.mean(axis=0).tolist()
-        to_frame = placement(
-            x_px, y_px, mesh.region.side_px / _SIDE, mesh.region.angle, _MOUTH_SIZE
-        )
-        patch = cut_patch(gray, to_frame, _MOUTH_SIZE, _AVERAGED_FROM)
-        (features,) = self._mouth_stem(_clipped_input(patch, mesh.gain, mesh.offset))
-        guess = _apply(np.asarray(cv2.invertAffineTransform(to_frame)), lips)
-        return _apply(to_frame, _refine(self._lips, features[0], guess, (0, 10)))
+        return Mesh(points, _framing(points), presence.item())
 
     def settle(self, gray: Gray, region: Region) -> Mesh | None:
         """The face in a detector's rough `region`, located a second time from its own points."""
@@ -143,7 +135,8 @@ class FaceMesh:
         """As `settle`, but a lower and larger square is tried too, in case of a yawn."""
         usual = self.settle(gray, region)
         x_px, y_px, side_px, angle = usual.region if usual else region
-        roomy = self.locate(gray, Region(x_px, y_px + 0.1 * side_px, 1.25 * side_px, angle))
+        lower = complex(x_px, y_px) + 1j * rect(0.1 * side_px, angle)
+        roomy = self.locate(gray, Region(lower.real, lower.imag, 1.25 * side_px, angle))
         if usual and roomy and roomy.lip_gap() > usual.lip_gap() + _CLEARLY_WIDER:
             return roomy
         return usual or roomy
@@ -151,8 +144,8 @@ class FaceMesh:
 
 def locate_in_still(gray: Gray, detector: FaceDetector, mesh: FaceMesh) -> Mesh | None:
     """The likeliest face of a picture that has no neighbours in time."""
-    for find in (detector.find_large, detector.find_small):
-        for region in find(gray, whole_frame(gray)):
+    for faces in detector.sweep(gray):
+        for region in faces:
             if found := mesh.settle(gray, region):
                 return found
     return None

@@ -70,16 +70,18 @@ def placement(
 
 
 def cut_patch(
-    gray: Gray, to_frame: Floats, size: tuple[int, int], averaged_from: float = 1.6
+    gray: Gray,
+    to_frame: Floats,
+    size: tuple[int, int],
+    averaged_from: float = 1.6,
+    border: int = cv2.BORDER_REPLICATE,
 ) -> Gray:
     """The patch that `to_frame` places. Large reductions are averaged, which tames night noise."""
     if hypot(to_frame[0, 0], to_frame[1, 0]) < averaged_from:
-        patch = cv2.warpAffine(gray, to_frame, size, None, SAMPLE_LINEARLY, cv2.BORDER_REPLICATE)
+        patch = cv2.warpAffine(gray, to_frame, size, None, SAMPLE_LINEARLY, border)
     else:
         twice = (2 * size[0], 2 * size[1])
-        patch = cv2.warpAffine(
-            gray, to_frame @ _HALVE, twice, None, SAMPLE_LINEARLY, cv2.BORDER_REPLICATE
-        )
+        patch = cv2.warpAffine(gray, to_frame @ _HALVE, twice, None, SAMPLE_LINEARLY, border)
         patch = cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
     return patch  # type: ignore[return-value]
 

@@ -1,33 +1,34 @@
 """The neural tracker: the mesh on key frames, and the eye reader on every frame."""
 
-import hashlib
 from dataclasses import replace
-from math import hypot, log, nan
+from math import hypot, isnan, log, nan
+
+import numpy as np
 
 from lidwatch.mask import Action, MaskFit, MaskFitter, load_rig
 from lidwatch.models import weights_folder
+from lidwatch.models.bundled import EYE_READER, model_name
 from lidwatch.observation import EYE_WIDTHS, FaceObservation, Sight, SignalSource
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Frame
 from lidwatch.tracking.identity import Identity
-from lidwatch.tracking.lamp import Lamp
 from lidwatch.tracking.neural.correspondence import VERTEX_IDS
 from lidwatch.tracking.neural.eyes import Eyes
 from lidwatch.tracking.neural.key_frame import KeyFrame
 from lidwatch.tracking.neural.mesh import FaceMesh, Mesh
 from lidwatch.tracking.neural.mouth import Mouth
-from lidwatch.tracking.neural.readers import EYE_READER
 from lidwatch.tracking.neural.search import DriverSearch
 from lidwatch.tracking.seat import Region
 from lidwatch.tracking.sight import is_dark
+from lidwatch.tracking.strobe import StrobeFilter
 
 _KEY_FRAME_EVERY_S = 0.91
 _MOVING_KEY_FRAME_EVERY_S, _BLIND_KEY_FRAME_EVERY_S = 0.19, 0.32
 _MOVED_EYE_WIDTHS = 0.35
 # Apertures, in eye widths.
-_SURELY_SHUT, _SLIT, _OPEN = 0.01, 0.05, 0.11
+_SURELY_SHUT, _SLIT = 0.02, 0.05
 _STEADY_CHANGE, _GAZE_CHANGE = 0.025, 0.08
-_CALM_MOUTH_GAP = 0.2
+_LOST_CHIN_GAP = 0.25  # a mesh that has the mouth this much narrower has been cut off at the chin
 
 
 class NeuralTracker:
@@ -36,14 +37,13 @@ class NeuralTracker:
     def __init__(self, settings: TrackingSettings) -> None:
         reader = settings.model or EYE_READER
         self._eyes = Eyes(reader)
-        model = hashlib.sha256(reader.read_bytes()).hexdigest()[:12]
-        self.source = SignalSource("neural", model, EYE_WIDTHS)
+        self.source = SignalSource("neural", model_name(reader), EYE_WIDTHS)
         self.rig = load_rig(settings.mask)
         weights = weights_folder()
         self._mesh, self._fitter = FaceMesh(weights), MaskFitter(self.rig, VERTEX_IDS)
         self._search = DriverSearch(weights, self._mesh, settings.seat)
-        self._mouth = Mouth(self._mesh, self._fitter)
-        self._lamp, self._identity = Lamp(), Identity()
+        self._mouth = Mouth(self.rig)
+        self._strobe, self._identity = StrobeFilter(), Identity()
         self._key: KeyFrame | None = None
         self._gaze_deg, self._gaze_aperture = (nan, nan), nan
         self._is_gaze_stale = False
@@ -56,17 +56,11 @@ class NeuralTracker:
     def observe(self, frame: Frame) -> FaceObservation:
         """Measure the next frame."""
         time_s, gray, eyes, key = frame.time_s, frame.gray, self._eyes, self._key
-        if frame.sight or self._lamp.is_off(frame):
-            return FaceObservation.unseen(
-                time_s, frame.sight or Sight.DARK, self._identity.track_id
-            )
+        track_id = self._identity.track_id
+        if frame.sight or self._strobe.is_off(frame):
+            return FaceObservation.unseen(time_s, frame.sight or Sight.DARK, track_id)
         before = eyes.aperture
-        if (
-            key
-            and not (frame.after_break or self._is_due(key, time_s))
-            and eyes.read(gray, key)
-            and self._mouth.follow(gray, key, time_s, eyes.shift_px)
-        ):
+        if key and not (frame.after_break or self._is_due(key, time_s)) and eyes.read(gray, key):
             # Lids at rest at another height have followed the gaze, or have all but shut.
             self._is_gaze_stale = (
                 abs(eyes.aperture - before) < _STEADY_CHANGE
@@ -75,29 +69,35 @@ class NeuralTracker:
             )
         elif not (key := self._take_key_frame(frame, before)):
             why = Sight.DARK if is_dark(gray) else Sight.NO_FACE
-            return FaceObservation.unseen(time_s, why, self._identity.track_id)
-        return self._observation(key, time_s)
+            return self._identity.follow(frame, FaceObservation.unseen(time_s, why))
+        self._mouth.read(gray, key, time_s, eyes.shift_px)
+        seen = self._identity.follow(
+            frame, self._observation(key, time_s), self._search.camera_roll
+        )
+        if seen.track_id != track_id:
+            self._fitter.forget_person()
+        return seen
 
     def mask_fit(self) -> MaskFit | None:
         """The mask on the frame just observed, if a face was found."""
-        key, actions = self._key, self._mouth.actions.copy()
+        key, shift_px = self._key, self._eyes.shift_px
         if key is None:
             return None
+        actions = key.fit.actions.copy()
+        actions[Action.JAW_DROP] = self._mouth.jaw_drop
         for eye, aperture in enumerate(self._eyes.apertures):
-            if aperture == aperture:
+            if not isnan(aperture):
                 actions[eye] = 1 - aperture / key.resting_apertures[eye]
-        return replace(key.fit, origin_px=key.fit.origin_px + self._eyes.shift_px, actions=actions)
+        origin_px = key.fit.origin_px + np.array([shift_px.real, shift_px.imag])
+        return replace(key.fit, origin_px=origin_px, actions=actions)
 
     def _is_due(self, key: KeyFrame, time_s: float) -> bool:
         age_s = time_s - key.time_s
         if age_s < _MOVING_KEY_FRAME_EVERY_S:
             return False
-        if (
-            self._is_gaze_stale
-            or hypot(*self._eyes.shift_px) > _MOVED_EYE_WIDTHS * key.eye_width_px
-        ):
+        if self._is_gaze_stale or abs(self._eyes.shift_px) > _MOVED_EYE_WIDTHS * key.eye_width_px:
             return True
-        if self._mouth.is_wide or Sight.SEEN not in self._eyes.sights:
+        if Sight.SEEN not in self._eyes.sights:
             return age_s >= _BLIND_KEY_FRAME_EVERY_S
         # On a fixed grid, so that a tracker that starts late falls into step with one that did not.
         tick_s = time_s // _KEY_FRAME_EVERY_S * _KEY_FRAME_EVERY_S
@@ -107,14 +107,14 @@ class NeuralTracker:
         gray, time_s, eyes, mesh = frame.gray, frame.time_s, self._eyes, self._locate(frame)
         if mesh is None:
             self._key = None
-            self._identity.interrupt()
             return None
-        key = self._key = KeyFrame(time_s, mesh, self._fitter)
-        self._search.follow(key.region, gray, time_s)
-        self._lamp.watch(key.region.x_px, key.region.y_px, key.region.side_px / 4)
+        if (elected := self._search.survey(mesh, gray, time_s)) is not mesh:
+            self._identity.interrupt()
+        key = self._key = KeyFrame(time_s, elected, self._fitter, self._search.camera_roll)
+        self._strobe.watch(key.region.x_px, key.region.y_px, key.region.side_px / 4)
         eyes.restart(key)
         eyes.read(gray, key)
-        self._mouth.restart(gray, key)
+        self._mouth.restart(key)
         self._is_gaze_stale = False
         # In a blink the mesh takes the iris down with the lid, so the gaze before it stands.
         seen = [eye for eye, sight in enumerate(eyes.sights) if not sight]
@@ -124,25 +124,19 @@ class NeuralTracker:
             eyes.aperture > _SLIT and not abs(eyes.aperture - aperture_before) > 2 * _STEADY_CHANGE
         ):
             self._gaze_deg, self._gaze_aperture = key.gaze_deg(seen), eyes.aperture
-        if frame.after_break or eyes.sights == [Sight.COVERED, Sight.COVERED]:
-            self._identity.interrupt()
-        is_calm = len(seen) == 2 and eyes.aperture > _OPEN and self._mouth.gap < _CALM_MOUTH_GAP
-        if is_calm and self._identity.see(key.upper_face(gray), time_s, key.yaw_deg, key.pitch_deg):
-            self._fitter.forget_person()
         return key
 
     def _locate(self, frame: Frame) -> Mesh | None:
         if self._key is None or frame.after_break:
             return self._search.find(
-                frame.gray, frame.time_s, at_once=frame.after_break or self._lamp.has_come_on
+                frame.gray, frame.time_s, at_once=frame.after_break or self._strobe.has_come_on
             )
-        (x_px, y_px, side_px, angle), (by_x, by_y) = self._key.region, self._eyes.shift_px
-        expected = Region(x_px + by_x, y_px + by_y, side_px, angle)
+        (x_px, y_px, side_px, angle), shift_px = self._key.region, self._eyes.shift_px
+        expected = Region(x_px + shift_px.real, y_px + shift_px.imag, side_px, angle)
         mesh = self._mesh.locate(frame.gray, expected)
         if mesh and not _is_framed(mesh.region, expected):
             mesh = self._mesh.settle(frame.gray, mesh.region)
-        elif mesh and self._mouth.is_wide and mesh.lip_gap() < 0.7 * self._key.mesh.lip_gap():
-            # The mouth has shut, or the mesh has lost the chin.
+        elif mesh and self._mouth.gap - mesh.lip_gap() > _LOST_CHIN_GAP:
             mesh = self._mesh.settle_with_room_to_yawn(frame.gray, mesh.region)
         if mesh is None or not _is_framed(mesh.region, expected, slack=2):
             self._identity.interrupt()
@@ -151,28 +145,34 @@ class NeuralTracker:
     def _observation(self, key: KeyFrame, time_s: float) -> FaceObservation:
         eyes, mouth = self._eyes, self._mouth
         (right, left), ((right_x, right_y), (left_x, left_y)) = eyes.apertures, key.eye_centres
+        _, shut, lowered, covered = eyes.probabilities
         return FaceObservation(
             time_s,
-            eyes.sights[1],
-            eyes.sights[0],
-            mouth.sight,
-            self._identity.track_id,
-            left,
-            right,
-            mouth.gap,
-            right * key.lid_gaps_per_aperture[0],
-            left * key.lid_gaps_per_aperture[1],
-            mouth.ratio,
-            key.yaw_deg,
-            key.pitch_deg,
-            key.roll_deg,
-            *self._gaze_deg,
-            key.fit.actions[Action.BROW_LOWERER],
-            mouth.stretch,
-            (right_x + left_x) / 2 + eyes.shift_px[0],
-            (right_y + left_y) / 2 + eyes.shift_px[1],
-            key.eye_width_px,
-            time_s - key.time_s,
+            sight_left=eyes.sights[1],
+            sight_right=eyes.sights[0],
+            sight_mouth=mouth.sight,
+            aperture_left=left,
+            aperture_right=right,
+            mouth_gap=mouth.gap,
+            lid_gap_right=right * key.lid_gaps_per_aperture[0],
+            lid_gap_left=left * key.lid_gaps_per_aperture[1],
+            mouth_ratio=mouth.ratio,
+            yaw_deg=key.yaw_deg,
+            pitch_deg=key.pitch_deg,
+            roll_deg=key.roll_deg,
+            gaze_yaw_deg=self._gaze_deg[0],
+            gaze_pitch_deg=self._gaze_deg[1],
+            brow_lowering=key.fit.actions[Action.BROW_LOWERER],
+            lip_stretch=mouth.stretch,
+            face_x_px=(right_x + left_x) / 2 + eyes.shift_px.real,
+            face_y_px=(right_y + left_y) / 2 + eyes.shift_px.imag,
+            eye_width_px=key.eye_width_px,
+            fit_age_s=time_s - key.time_s,
+            shut_probability=shut,
+            lowered_probability=lowered,
+            covered_probability=covered,
+            grin_probability=mouth.grin,
+            faces=self._search.seat.faces,
         )
 
 

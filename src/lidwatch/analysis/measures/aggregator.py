@@ -32,6 +32,8 @@ class _Sum(IntEnum):
     TILTED_S = auto()
     MOVEMENT = auto()
     MOVEMENT_SEEN_S = auto()
+    YAWN_SEEN_S = auto()
+    YAWN_SHUT_S = auto()
     BLINKS = auto()
     LONG_CLOSURES = auto()
     YAWNS = auto()
@@ -55,7 +57,7 @@ _COUNTED = {
 }
 
 
-class Meter:
+class WindowAggregator:
     """Measures one stream, in constant memory. An event counts in the second in which it ends."""
 
     def __init__(self, model: drowsiness.DrowsinessModel | None = None) -> None:
@@ -75,8 +77,9 @@ class Meter:
         movement = sum(np.abs(trace.value - trace.previous) for trace in (signals.mouth, *moving))
         is_movement_seen = np.isfinite(movement) & (signals.mouth.seen_s > 0)
         openness = np.where(eye.seen_s > 0, (eye.value + eye.previous) / 2, 0)
-        # The lids follow a look down, which is no droop.
-        raised_s = eye.seen_s * ((openness > 0.5) & (findings.away_for_s <= 0))
+        # The lids follow a look down and narrow in a yawn, neither of which is a droop.
+        is_raised = (findings.shut_for_s <= 0) & (findings.away_for_s <= 0) & ~findings.is_yawning
+        raised_s = eye.seen_s * is_raised
         sums = (
             eye.seen_s,
             findings.shut_s,
@@ -90,6 +93,8 @@ class Meter:
             head.seen_s * (np.abs(signals.head_roll_deg) > _TILT_DEG),
             np.where(is_movement_seen, movement, 0),
             signals.mouth.seen_s * is_movement_seen,
+            eye.seen_s * findings.is_yawning,
+            findings.shut_s * findings.is_yawning,
         )
         self._make_room(float(signals.time_s[-1]))
         rows = np.maximum(np.ceil(signals.time_s - 1e-6).astype(int) - 1 - self._first_second, 0)
@@ -102,7 +107,7 @@ class Meter:
     def add_events(self, events: Iterable[Event]) -> None:
         """Count events that `add` has not had."""
         for event in events:
-            if event.kind not in _COUNTED:
+            if event.kind not in _COUNTED or (event.kind, event.reason) == ("long_closure", "yawn"):
                 continue
             second = self._seconds[self._row(event.end_s - 1)]
             second[_COUNTED[event.kind]] += 1
@@ -182,6 +187,8 @@ def _measures(start_s: float, end_s: float, sums: Floats) -> Window:
         )
 
     perclos = ratio(_Sum.SHUT_S, _Sum.SEEN_S)
+    calm_s = totals[_Sum.SEEN_S] - totals[_Sum.YAWN_SEEN_S]
+    calm_shut_s = max(totals[_Sum.SHUT_S] - totals[_Sum.YAWN_SHUT_S], 0.0)
     return Window(
         float(start_s),
         end_s,
@@ -202,4 +209,5 @@ def _measures(start_s: float, end_s: float, sums: Floats) -> Window:
         facial_movement_per_s=ratio(_Sum.MOVEMENT, _Sum.MOVEMENT_SEEN_S),
         lid_droop=ratio(_Sum.DROOP_S, _Sum.RAISED_S),
         reopening_s=ratio(_Sum.REOPENING_S, _Sum.REOPENINGS),
+        perclos_without_yawns=calm_shut_s / calm_s if calm_s > 1e-6 else nan,
     )

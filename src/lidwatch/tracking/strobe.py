@@ -10,7 +10,7 @@ _UNLIT_SHARE = 0.6
 _LONGEST_FLASH_GAP_S = 0.11
 
 
-class Lamp:
+class StrobeFilter:
     """A frame is unlit if it is much darker than one just before it."""
 
     def __init__(self) -> None:
