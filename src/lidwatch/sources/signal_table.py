@@ -8,11 +8,11 @@ from lidwatch.errors import LidwatchError
 from lidwatch.observation import MAX_STEP_S, Floats, Observations, Sight, SignalSource, unseen_block
 from lidwatch.settings import InputSettings
 from lidwatch.sources.openface import is_openface, is_openface_column, read_openface
+from lidwatch.sources.signal_codes import is_lost_code, is_zero_a_code, rises_in_blinks
 from lidwatch.sources.tables import Table, column_key, read_table
 
 MAX_DURATION_S = 31 * 86_400
 _SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-_LOST_CODES = (-1, -9, -99, -999, -9999)  # what trackers write for a lost eye
 
 
 def read_signal_table(path: Path, settings: InputSettings) -> tuple[Observations, SignalSource]:
@@ -40,9 +40,10 @@ def read_signal_table(path: Path, settings: InputSettings) -> tuple[Observations
     block = unseen_block(time_s, Sight.NO_DATA)
     used = [name for name in eye_columns[:2] if name in table]
     sides = eye_columns[:2] if used else (settings.eye_column, settings.eye_column)
-    columns = {
-        name: _opening(table, name) for name in {*sides, settings.mouth_column} if name in table
-    }
+    step_s = float(time_s[-1]) / len(time_s)
+    columns = {name: _eye_opening(table, name, step_s) for name in set(sides) if name in table}
+    if settings.mouth_column in table:
+        columns[settings.mouth_column] = _opening(table, settings.mouth_column)
     for part, field, name in (
         ("left", "aperture_left", sides[0]),
         ("right", "aperture_right", sides[1]),
@@ -57,9 +58,17 @@ def read_signal_table(path: Path, settings: InputSettings) -> tuple[Observations
 
 def _opening(table: Table, name: str) -> Floats:
     values = table.numbers(name)
-    is_negative = values < 0
-    is_code = np.isin(values[is_negative], _LOST_CODES).all()
-    return np.where(is_negative, np.nan, values) if is_code else values
+    return np.where(is_lost_code(values), np.nan, values)
+
+
+def _eye_opening(table: Table, name: str, step_s: float) -> Floats:
+    values = _opening(table, name)
+    if rises_in_blinks(values, step_s):
+        raise LidwatchError(
+            f"{table.path}: {name} rests low and rises in each blink, so it tells how closed the "
+            "eye is. Give a column that is larger when the eye is more open, such as 1 minus this."
+        )
+    return np.where(values == 0, np.nan, values) if is_zero_a_code(values) else values
 
 
 def _openface_times_s(table: Table, fps: float | None) -> Floats:
@@ -87,7 +96,9 @@ def _times_s(table: Table, name: str, unit: str, unit_s: float | None = None) ->
         raise table.error(
             (steps_s < 0).argmax() + 1, f"{name} goes back", "Give one recording, in time order."
         )
-    step_s = float(np.median(steps_s))
+    if (steps_s == 0).any() and time_s[-1] > 0:
+        time_s = _spread(time_s)
+    step_s = float(np.median(np.diff(time_s)))
     if not 1e-4 < step_s <= MAX_STEP_S:
         raise LidwatchError(
             f"{table.path}: read in {unit}, its rows are {step_s:.3g} s apart, where "
@@ -97,3 +108,17 @@ def _times_s(table: Table, name: str, unit: str, unit_s: float | None = None) ->
         cause = f"{name} runs past the limit of 31 days"
         raise table.error((time_s > MAX_DURATION_S).argmax(), cause, "Correct or split the table.")
     return time_s
+
+
+def _spread(time_s: Floats) -> Floats:
+    """Rows that share a rounded time, spaced evenly up to the next time."""
+    firsts = np.flatnonzero(np.diff(time_s, prepend=-1))
+    step_s = time_s[-1] / firsts[-1]
+    rows, times_s = np.append(firsts, len(time_s)), time_s[firsts]
+    times_s = np.append(times_s, times_s[-1] + step_s * (rows[-1] - rows[-2]))
+    # Rows before a gap must not be stretched across it.
+    ends_s = np.minimum(times_s[1:], times_s[:-1] + 2 * step_s * np.diff(rows))
+    steps_s = np.repeat((ends_s - times_s[:-1]) / np.diff(rows), np.diff(rows))
+    return np.asarray(
+        time_s + steps_s * (np.arange(len(time_s)) - np.repeat(firsts, np.diff(rows)))
+    )
