@@ -20,7 +20,7 @@ from benchmarks.live_rig import Broker, MonitorProcess, Subscriber, wait_for
 from benchmarks.timing import print_table
 from lidwatch import demo
 from lidwatch.demo.staging import write_clip
-from lidwatch.results.folder import ALERTS, SUMMARY
+from lidwatch.store.folder import ALERTS, SUMMARY
 
 
 class Outcome(NamedTuple):

@@ -17,13 +17,13 @@ from benchmarks.speed import looped_h264
 from benchmarks.timing import LIDWATCH, Cost, cost_of, print_table
 from lidwatch.batch.workers import ProcessPool
 from lidwatch.models import demo_clip, weights_folder
-from lidwatch.results.exports import FORMATS
+from lidwatch.output.exports import FORMATS
 
 FPS = 30
 PYTHON = (sys.executable, "-c")
 REPORT = """
 import sys, lidwatch
-from lidwatch.results.report import write_report
+from lidwatch.output.report import write_report
 result = lidwatch.Result(sys.argv[1])
 write_report(result.folder, result.summary)
 """

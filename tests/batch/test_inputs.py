@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import lidwatch
 from lidwatch.batch.inputs import assign_folders, find_recordings
-from lidwatch.results.naming import folder_names
+from lidwatch.store.naming import folder_names
 from tests.batch.drives import statuses, write_drive
 
 

@@ -16,7 +16,7 @@ import pytest
 
 import lidwatch
 from lidwatch import LidwatchError
-from lidwatch.results.exports import FORMATS, tabular
+from lidwatch.output.exports import FORMATS, tabular
 from tests.support import lid_signal, run_lidwatch, write_table
 
 NAME = "=1+1 & ü"

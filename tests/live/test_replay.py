@@ -14,8 +14,8 @@ from lidwatch.live import finishing
 from lidwatch.live.running import run_monitor
 from lidwatch.live.settings import LiveSettings
 from lidwatch.live.sources import Replay
-from lidwatch.results.observations import StoredObservations
 from lidwatch.sources.video import VideoFile
+from lidwatch.store.log import StoredObservations
 from tests.support import run_lidwatch
 
 QUICK = ("--pace", 0, "--no-dashboard")

@@ -19,8 +19,8 @@ from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.outbox import Outbox
 from lidwatch.live.settings import LiveSettings
 from lidwatch.live.webhook import WebhookDestination
-from lidwatch.pipeline import freshness
 from lidwatch.sources.video import VideoFile
+from lidwatch.store import freshness
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import read_manifest
 from lidwatch.study.validation.sheet import read_study

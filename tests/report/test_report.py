@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import lidwatch
-from lidwatch.results.account import give_account
+from lidwatch.output.verdict import judge
 from tests.support import lid_signal, write_table
 
 
@@ -64,7 +64,7 @@ def test_a_driver_who_was_hardly_seen_is_never_called_awake(seen_rows, page, tmp
     result = lidwatch.analyze(
         write_table(tmp_path / "eye.csv", time_s=np.arange(900) / 30, eye=eye), report=True
     )
-    assert give_account(result.summary).level == "unknown"
+    assert judge(result.summary).level == "unknown"
     open_report(page, result)
     assert page.locator(".verdict.unknown").count() == 1
 

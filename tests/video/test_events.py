@@ -3,7 +3,7 @@
 import pytest
 
 import lidwatch
-from lidwatch.results.account import give_account
+from lidwatch.output.verdict import judge
 
 H264 = "-c:v libx264 -preset ultrafast -crf 18"
 
@@ -44,7 +44,7 @@ def test_lost_time_is_unseen_and_the_summary_says_so(convert, sleep_clip):
 
 def test_a_video_without_a_face_never_reports_an_alert_driver(clean):
     result = lidwatch.analyze(clean)
-    assert give_account(result.summary).level == "unknown"
+    assert judge(result.summary).level == "unknown"
     assert "No face was found" in result.summary.notes[0]
     assert result.frames["eye_openness"].is_null().all()
     assert result.windows["coverage", "perclos", "drowsiness"].rows() == [(0, None, None)]

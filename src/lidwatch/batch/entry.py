@@ -8,17 +8,18 @@ from typing import TypeVar
 
 from lidwatch.analysis.signals import Profile
 from lidwatch.batch.beacon import beacon_folder
+from lidwatch.batch.finished import Batch
 from lidwatch.batch.index import has_index, write_index
 from lidwatch.batch.inputs import Found, assign_folders, find_recordings
-from lidwatch.batch.job import Batch, Job, Outcome
+from lidwatch.batch.job import Job, Outcome
 from lidwatch.batch.run import Run, outcome_of_error
 from lidwatch.batch.tasks import run_whole
 from lidwatch.batch.workers import open_workers, usable_cores
 from lidwatch.errors import LidwatchError
+from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import Progress, as_profile
-from lidwatch.results import Result
-from lidwatch.results.folder import find_results
 from lidwatch.settings import Section, Settings
+from lidwatch.store.folder import find_results
 
 MAX_JOBS = 1024
 Paths = Iterable[Path | str] | Path | str

@@ -11,12 +11,12 @@ from urllib.parse import quote
 
 from lidwatch.batch.job import Outcome
 from lidwatch.errors import LidwatchError
+from lidwatch.output.result import Result
+from lidwatch.output.verdict import clock, counted, judge
 from lidwatch.pipeline.recordings import display_name
-from lidwatch.results import Result
-from lidwatch.results.account import clock, counted, give_account
-from lidwatch.results.folder import REPORT, results_in
-from lidwatch.results.naming import storable
 from lidwatch.storage import check_not_in_use, spreadsheet_text, write_atomically
+from lidwatch.store.folder import REPORT, results_in
+from lidwatch.store.naming import storable
 
 TABLE, PAGE = "recordings.csv", "index.html"
 _MARKS = {TABLE: b"rank,name,folder,risk,", PAGE: b'<meta name="generator" content="lidwatch">'}
@@ -64,7 +64,7 @@ def rank(folders: Iterable[Path], failures: Sequence[Outcome]) -> list[Entry]:
 
 def write_index(out: Path, failures: Sequence[Outcome]) -> Path:
     """List every result in `out`, of this run or an earlier one, and return the page's path."""
-    from lidwatch.results.pages import render_page
+    from lidwatch.output.pages import render_page
 
     entries, text = rank(results_in(out), failures), io.StringIO()
     table, page = _place(out, TABLE), _place(out, PAGE)
@@ -102,15 +102,15 @@ def is_own_table(path: Path) -> bool:
 
 
 def _entry(result: Result) -> Entry:
-    summary, account = result.summary, give_account(result.summary)
+    summary, verdict = result.summary, judge(result.summary)
     totals = summary.totals.model_dump()
     totals |= {f"{kind}_alerts": count for kind, count in summary.totals.alerts.items()}
     return Entry(
         None,
         summary.input.name,
         storable(result.folder.name),
-        account.level,
-        account.headline,
+        verdict.level,
+        verdict.headline,
         notes=" ".join(summary.notes),
         path=summary.input.path or "",
         **{name: totals[name] for name in Entry._fields if name in totals},

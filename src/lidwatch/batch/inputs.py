@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from lidwatch.batch.index import is_own_table
 from lidwatch.errors import LidwatchError
-from lidwatch.pipeline.freshness import content_sample
+from lidwatch.output.result import Result
 from lidwatch.pipeline.recordings import TABLE_SUFFIXES, refuse_address
-from lidwatch.results import Result
-from lidwatch.results.folder import SUMMARY, InputFacts, is_result_folder
-from lidwatch.results.naming import folder_names, plain_name, storable, tagged_name
 from lidwatch.sources.video.file import VIDEO_SUFFIXES
 from lidwatch.sources.video.images import IMAGE_SUFFIXES
+from lidwatch.store.folder import SUMMARY, InputFacts, is_result_folder
+from lidwatch.store.freshness import content_sample
+from lidwatch.store.naming import folder_names, plain_name, storable, tagged_name
 
 
 class Found(NamedTuple):

@@ -13,11 +13,11 @@ from lidwatch.batch.beacon import Beacon
 from lidwatch.batch.job import Job, Status
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline import analysis
-from lidwatch.pipeline.freshness import input_fingerprint, is_up_to_date, reusable_result
 from lidwatch.pipeline.recordings import check_input, is_table
-from lidwatch.results import Result
-from lidwatch.results.publishing import check_is_replaceable
 from lidwatch.sources.video import open_video
+from lidwatch.store.folder import StoredResult
+from lidwatch.store.freshness import input_fingerprint, is_up_to_date, reusable_result
+from lidwatch.store.publishing import check_is_replaceable
 
 # Rough costs in seconds of video tracked. They only order the work and drive the progress bar.
 _SCORING_SHARE, _TABLE_S_PER_BYTE, _UNTIMED_S_PER_BYTE = 0.03, 2e-5, 5e-6
@@ -37,7 +37,7 @@ def survey(job: Job, version: str, beacon: Beacon) -> Survey:
         raise LidwatchError(f"a worker has lidwatch {__version__}. Install {version} there too.")
     beacon.tell(0)
     if job.is_rescoring:
-        return _scoring(Result(job.path))
+        return _scoring(StoredResult(job.path))
     check_input(job.path)
     check_is_replaceable(job.folder)
     if _is_up_to_date(job):
@@ -115,7 +115,7 @@ def _is_up_to_date(job: Job) -> bool:
     )
 
 
-def _scoring(result: Result) -> Survey:
+def _scoring(result: StoredResult) -> Survey:
     return Survey(_SCORING_SHARE * (result.summary.totals.duration_s + 1))
 
 

@@ -44,7 +44,7 @@ class _ProgressLog:
         self._began_s = self._told_s = time.monotonic()
 
     def tell(self, done: float, total: float | None) -> None:
-        from lidwatch.results.account import clock
+        from lidwatch.output.verdict import clock
 
         now_s = time.monotonic()
         if now_s - self._told_s >= _LOG_EVERY_S and total and 0 < done < total:
@@ -54,8 +54,8 @@ class _ProgressLog:
 
 def _show_outcome(outcome: Outcome, inputs: int) -> None:
     """Only `print` goes above the progress bar; `typer.echo` would write across it."""
-    from lidwatch.results import Result
-    from lidwatch.results.account import give_account
+    from lidwatch.output.result import Result
+    from lidwatch.output.verdict import judge
 
     if outcome.status == "passed_over":
         print(f"Passed over {printable(outcome.problem)}", flush=True)
@@ -64,6 +64,4 @@ def _show_outcome(outcome: Outcome, inputs: int) -> None:
     elif inputs > 1:
         summary = Result(outcome.folder).summary
         name = f"{outcome.folder.name}{' (up to date)' * (outcome.status == 'kept')}:"
-        print(
-            printable(" ".join([name, give_account(summary).headline, *summary.notes])), flush=True
-        )
+        print(printable(" ".join([name, judge(summary).headline, *summary.notes])), flush=True)

@@ -12,7 +12,7 @@ import typer
 from lidwatch.errors import hide_addresses, printable
 
 if TYPE_CHECKING:
-    from lidwatch.results import Result
+    from lidwatch.output.result import Result
 
 _COLOURS = {"danger": "red", "warning": "yellow", "unknown": "yellow", "clear": "green"}
 
@@ -30,13 +30,13 @@ def complain(error: Exception) -> None:
 
 def show_result(result: Result) -> None:
     """Print a result's account, ending with the path of its report or folder."""
-    from lidwatch.results.account import give_account
-    from lidwatch.results.folder import REPORT
+    from lidwatch.output.verdict import judge
+    from lidwatch.store.folder import REPORT
 
-    account, report = give_account(result.summary), result.folder / REPORT
-    headline = typer.style(account.headline, _COLOURS[account.level], bold=True)
+    verdict, report = judge(result.summary), result.folder / REPORT
+    headline = typer.style(verdict.headline, _COLOURS[verdict.level], bold=True)
     typer.echo(f"{printable(result.summary.input.name)}: {headline}")
-    for line in (*account.sentences, *result.summary.notes):
+    for line in (*verdict.sentences, *result.summary.notes):
         typer.echo(f"  {printable(line)}")
     typer.echo(printable((report if report.exists() else result.folder).absolute()))
 

@@ -30,9 +30,9 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write results as Parquet, Excel, BIDS events, ELAN or ASAM OpenLABEL."""
-    from lidwatch.results import exports
-    from lidwatch.results.folder import find_results
-    from lidwatch.results.naming import folder_names
+    from lidwatch.output import exports
+    from lidwatch.store.folder import find_results
+    from lidwatch.store.naming import folder_names
 
     wanted = dict.fromkeys(map(exports.format_named, formats))
     folders, has_failed = find_results(results), False

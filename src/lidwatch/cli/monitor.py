@@ -85,8 +85,8 @@ def monitor(
     """Watch a driver and sound the alarm. Ctrl-C stops it."""
     from lidwatch.live.running import run_monitor
     from lidwatch.live.settings import live_settings
+    from lidwatch.output.result import Result
     from lidwatch.pipeline.analysis import as_profile
-    from lidwatch.results import Result
 
     settings, live = options.settings_from(context), live_settings(context.params)
     folder = run_monitor(source, settings, live, as_profile(profile))

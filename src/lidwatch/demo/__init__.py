@@ -9,12 +9,12 @@ import numpy as np
 from lidwatch.demo.staging import write_clip
 from lidwatch.models import demo_clip, weights_folder
 from lidwatch.observation import Gray
+from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import Progress, write_result
 from lidwatch.pipeline.recordings import VideoRecording
-from lidwatch.results import Result
-from lidwatch.results.folder import InputFacts
 from lidwatch.settings import Settings, WindowSettings
 from lidwatch.sources.video import VideoFile
+from lidwatch.store.folder import InputFacts
 
 FPS = 30
 SIZE_PX = (360, 288)

@@ -12,8 +12,8 @@ from lidwatch.evaluation.labels import LABELS_SUFFIX, load_labels
 from lidwatch.evaluation.matching import Span
 from lidwatch.evaluation.tags import read_tag
 from lidwatch.evaluation.truth import LabelKind, Truth, name_key
-from lidwatch.results import Result
-from lidwatch.results.folder import SUMMARY
+from lidwatch.output.result import Result
+from lidwatch.store.folder import SUMMARY
 
 _TABLES = (".csv", ".tsv", ".xlsx")
 # Of one recording's files in one folder, the first is taken: a plain table may be its signal.

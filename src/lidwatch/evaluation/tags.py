@@ -9,7 +9,7 @@ import numpy as np
 from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.truth import Truth
 from lidwatch.observation import Floats
-from lidwatch.results import Result
+from lidwatch.output.result import Result
 from lidwatch.sources.video import VideoFile
 from lidwatch.storage import read_table_text
 

@@ -14,10 +14,10 @@ from lidwatch.errors import LidwatchError
 from lidwatch.live.sources import Source
 from lidwatch.models import weights_folder
 from lidwatch.observation import FaceObservation, Gray, Observations, Sight, stack
+from lidwatch.output.overlay import draw_mask
+from lidwatch.output.verdict import UNSEEN_REASONS
 from lidwatch.pipeline.recordings import SMALL_EYE_PX
 from lidwatch.pipeline.trackers import make_tracker
-from lidwatch.results.account import UNSEEN_REASONS
-from lidwatch.results.overlay import draw_mask
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Frame
 from lidwatch.storage import write_atomically

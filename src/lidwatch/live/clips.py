@@ -17,7 +17,7 @@ from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Worker
 from lidwatch.observation import Gray
-from lidwatch.results.overlay import OverlayFrame, write_overlay
+from lidwatch.output.overlay import OverlayFrame, write_overlay
 from lidwatch.storage import replacing
 
 BEFORE_S, AFTER_S, LONGEST_S = 5.0, 3.0, 15.0

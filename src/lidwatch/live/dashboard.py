@@ -15,8 +15,8 @@ from lidwatch.live.monitor import Monitor
 from lidwatch.live.status import MEANINGS
 from lidwatch.live.tick import Tick
 from lidwatch.mask import MaskFit
-from lidwatch.results.overlay import draw_mask
-from lidwatch.results.pages import chart_library, render_page
+from lidwatch.output.overlay import draw_mask
+from lidwatch.output.pages import chart_library, render_page
 from lidwatch.sources.video import Frame
 
 TRACE_S = 30.0

@@ -20,12 +20,12 @@ from lidwatch.analysis.signals import Profile, ProfileSegment
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Observations
 from lidwatch.pipeline.analysis import summarise, write_measures
-from lidwatch.results import ResultWriter
-from lidwatch.results import folder as files
-from lidwatch.results.observations import StoredObservations
-from lidwatch.results.publishing import publishing
 from lidwatch.settings import Settings, explain
 from lidwatch.storage import write_atomically
+from lidwatch.store import folder as files
+from lidwatch.store.log import StoredObservations
+from lidwatch.store.publishing import publishing
+from lidwatch.store.writer import ResultWriter
 
 RUN_RECORD = "monitor.json"
 _LOCK = ".recording"
@@ -85,7 +85,7 @@ def _read_record(folder: Path) -> RunRecord:
 
 
 def _rescore(folder: Path, record: RunRecord) -> None:
-    from lidwatch.results.report import write_report
+    from lidwatch.output.report import write_report
 
     stored = StoredObservations(folder / files.OBSERVATIONS)
     scorer = Scorer(record.settings, stored.source, hindsight=record.profile)

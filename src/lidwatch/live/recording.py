@@ -20,10 +20,9 @@ from lidwatch.live.messages import Message, utc_of
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Worker
-from lidwatch.results import ResultWriter
-from lidwatch.results.folder import SUMMARY, InputFacts
-from lidwatch.results.writer import join
 from lidwatch.storage import write_atomically
+from lidwatch.store.folder import SUMMARY, InputFacts
+from lidwatch.store.writer import ResultWriter, join
 
 SYNC_S = 2.0
 """The most that a power cut loses. An alert goes to the disk at once."""

@@ -9,9 +9,9 @@ from typing import Protocol
 
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.recordings import TABLE_SUFFIXES, display_name
-from lidwatch.results.naming import folder_names
 from lidwatch.sources.camera import Arrival, Camera, CameraFeed, CameraSettings
 from lidwatch.sources.video import Video, VideoFacts, open_video
+from lidwatch.store.naming import folder_names
 
 _POLL_S = 0.1
 

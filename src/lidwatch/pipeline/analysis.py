@@ -15,18 +15,20 @@ from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.scorer import Scorer, Update
 from lidwatch.analysis.signals import Profile, load_profile
 from lidwatch.errors import LidwatchError
-from lidwatch.pipeline.freshness import is_up_to_date, reusable_result, scoring_fingerprint
+from lidwatch.output.result import Result
+from lidwatch.output.verdict import clock
 from lidwatch.pipeline.recordings import Recording, StoredRecording, check_input, open_recording
 from lidwatch.pipeline.trackers import make_tracker
-from lidwatch.results import Result, ResultWriter, Summary
-from lidwatch.results import folder as files
-from lidwatch.results.account import clock
-from lidwatch.results.naming import plain_name
-from lidwatch.results.observations import StoredObservations
-from lidwatch.results.publishing import check_is_replaceable, publishing
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, open_video
 from lidwatch.storage import write_atomically
+from lidwatch.store import folder as files
+from lidwatch.store.folder import Summary
+from lidwatch.store.freshness import is_up_to_date, reusable_result, scoring_fingerprint
+from lidwatch.store.log import StoredObservations
+from lidwatch.store.naming import plain_name
+from lidwatch.store.publishing import check_is_replaceable, publishing
+from lidwatch.store.writer import ResultWriter
 
 Progress = Callable[[float, float | None], None]
 """Told the seconds of recording done, and the stated total if there is one."""
@@ -162,7 +164,7 @@ def write_result(
         if overlay and recording.video:
             _write_overlay(recording.video, draft, summary)
         if report:
-            from lidwatch.results.report import write_report
+            from lidwatch.output.report import write_report
 
             write_report(draft, summary)
         write_atomically(draft / files.SUMMARY, summary.model_dump_json(indent=2) + "\n")
@@ -228,7 +230,7 @@ def write_measures(observations: StoredObservations, scorer: Scorer, writer: Res
 
 
 def _write_overlay(video: Video, folder: Path, summary: Summary) -> None:
-    from lidwatch.results.overlay import OverlayFrame, write_overlay
+    from lidwatch.output.overlay import OverlayFrame, write_overlay
 
     # Tracking again costs a fraction of the encoding, and spares every result the mask's units.
     tracker = make_tracker(summary.settings.tracking, video)

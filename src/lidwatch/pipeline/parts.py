@@ -19,10 +19,10 @@ from pydantic import TypeAdapter
 from lidwatch.observation import OBSERVATION_DTYPE, FaceObservation, Observations, SignalSource
 from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecord, in_blocks
 from lidwatch.pipeline.trackers import make_tracker
-from lidwatch.results.folder import InputFacts
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, VideoFacts, open_video
 from lidwatch.storage import replacing, write_atomically
+from lidwatch.store.folder import InputFacts
 from lidwatch.tracking import Tracker
 
 _STEADY_S, _COMPARED_S = 10.0, 1.0

@@ -9,13 +9,12 @@ import numpy as np
 
 from lidwatch.errors import LidwatchError, hide_addresses
 from lidwatch.observation import FaceObservation, Observations, SignalSource, stack
-from lidwatch.pipeline.freshness import content_sample, input_fingerprint
 from lidwatch.pipeline.trackers import make_tracker
-from lidwatch.results import Result
-from lidwatch.results.folder import InputFacts, is_result_folder
-from lidwatch.results.naming import storable
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, VideoFacts, open_video
+from lidwatch.store.folder import InputFacts, StoredResult, is_result_folder
+from lidwatch.store.freshness import content_sample, input_fingerprint
+from lidwatch.store.naming import storable
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 SMALL_EYE_PX = 14
@@ -120,7 +119,7 @@ class TableRecording:
 class StoredRecording:
     """What an earlier result observed. `video` is needed only to draw an overlay."""
 
-    def __init__(self, result: Result, video: Video | None = None) -> None:
+    def __init__(self, result: StoredResult, video: Video | None = None) -> None:
         self._observations, self._summary, self.video = result.observations, result.summary, video
         if not result.has_all_observations():
             raise LidwatchError(

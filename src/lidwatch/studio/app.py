@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, PlainTextResponse
 from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.labels import Labels
 from lidwatch.evaluation.truth import LABEL_KINDS
-from lidwatch.results.pages import render_page
+from lidwatch.output.pages import render_page
 from lidwatch.studio import documents
 from lidwatch.studio.documents import Document
 from lidwatch.studio.job import JobState

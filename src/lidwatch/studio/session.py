@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lidwatch.errors import LidwatchError
 from lidwatch.mask import load_rig
+from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import Progress, analyze
 from lidwatch.pipeline.recordings import display_name
-from lidwatch.results import Result
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, open_video
 from lidwatch.studio.job import Job

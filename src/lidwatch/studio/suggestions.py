@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from lidwatch.results import Result
+from lidwatch.output.result import Result
 from lidwatch.studio.reel import rounded_s
 from lidwatch.training import varied_frames
 

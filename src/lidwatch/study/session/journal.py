@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lidwatch import __version__
 from lidwatch.errors import LidwatchError
-from lidwatch.results.naming import folder_names
 from lidwatch.settings import Section, explain
 from lidwatch.storage import read_text, write_atomically
+from lidwatch.store.naming import folder_names
 from lidwatch.study.logs.own import FORMAT_VERSION
 from lidwatch.study.session.plan import Step
 

@@ -10,7 +10,7 @@ from fastapi import FastAPI, HTTPException
 from fastapi.responses import HTMLResponse
 
 from lidwatch.errors import LidwatchError
-from lidwatch.results.pages import render_page
+from lidwatch.output.pages import render_page
 from lidwatch.serving import Site, serving
 from lidwatch.sources.camera import Camera
 from lidwatch.study.session.journal import CAMERA, Answer, FocusChange, Journal, session_names

@@ -18,11 +18,11 @@ from lidwatch.analysis.scorer import Scorer
 from lidwatch.analysis.signals import Profile
 from lidwatch.analysis.signals.learning import LEARNING_S
 from lidwatch.errors import LidwatchError
+from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import MIN_CALIBRATION_S, Progress, analyze
-from lidwatch.pipeline.freshness import is_up_to_date
 from lidwatch.pipeline.recordings import TABLE_SUFFIXES
-from lidwatch.results import Result
 from lidwatch.settings import Settings
+from lidwatch.store.freshness import is_up_to_date
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import session_names
 from lidwatch.study.validation.ddaw import Run

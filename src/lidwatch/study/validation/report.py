@@ -9,7 +9,7 @@ from sklearn.metrics import roc_curve
 
 from lidwatch import __version__
 from lidwatch.errors import LidwatchError
-from lidwatch.results.pages import render_page
+from lidwatch.output.pages import render_page
 from lidwatch.sources.tables import spreadsheet_text
 from lidwatch.storage import check_not_in_use, write_atomically
 from lidwatch.study.validation import ddaw

@@ -1,5 +1,5 @@
 """A result in the formats that other tools read."""
 
-from lidwatch.results.exports.exporting import FORMATS, export, format_named
+from lidwatch.output.exports.exporting import FORMATS, export, format_named
 
 __all__ = ["FORMATS", "export", "format_named"]

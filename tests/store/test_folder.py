@@ -7,8 +7,8 @@ import pytest
 
 import lidwatch
 from lidwatch import LidwatchError, Result, load_settings
-from lidwatch.results import publishing
-from lidwatch.results.folder import find_results
+from lidwatch.store import publishing
+from lidwatch.store.folder import find_results
 from tests.batch.drives import tables_in, write_drive
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from lidwatch.results.account import give_account
-from lidwatch.results.exports.destination import Destination
-from lidwatch.results.folder import Result
+from lidwatch.output.exports.destination import Destination
+from lidwatch.output.result import Result
+from lidwatch.output.verdict import judge
 
 SHEET_ROWS = 1_048_575
 """What a sheet holds under its header. A longer table goes on in further sheets."""
@@ -25,8 +25,8 @@ def write_workbook(result: Result, to: Destination) -> None:
     """A sheet for the summary and one for each table. Text is never stored as a formula."""
     from xlsxwriter import Workbook
 
-    account = give_account(result.summary)
-    facts = {"verdict": account.headline, **result.summary.model_dump(mode="json")}
+    verdict = judge(result.summary)
+    facts = {"verdict": verdict.headline, **result.summary.model_dump(mode="json")}
     options = {"constant_memory": True, "use_zip64": True}
     with to.file(f"{to.stem}.xlsx") as scratch, Workbook(scratch, options) as book:
         # With the result's own date, exporting it again gives the same bytes.

@@ -7,8 +7,8 @@ import re
 import polars as pl
 
 from lidwatch import __version__
-from lidwatch.results.exports.destination import Destination
-from lidwatch.results.folder import Result
+from lidwatch.output.exports.destination import Destination
+from lidwatch.output.result import Result
 
 _DESCRIPTION = "dataset_description.json"
 _ENTITIES = ("sub", "ses", "task", "acq", "run")

@@ -6,8 +6,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
-from html import escape
-from math import inf, nan
+from math import nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_type_hints
 
@@ -18,12 +17,11 @@ from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
 from lidwatch.analysis.signals import Profile, ProfileSegment
 from lidwatch.errors import LidwatchError
-from lidwatch.results.observations import StoredObservations, is_observations_file
 from lidwatch.settings import Settings, explain
+from lidwatch.store.log import StoredObservations, is_observations_file
 
 if TYPE_CHECKING:
     import polars as pl
-    from plotly.graph_objects import Figure
 
 SUMMARY, OBSERVATIONS, REPORT, OVERLAY = (
     "summary.json",
@@ -141,8 +139,8 @@ def read_rows(path: Path, row_type: type[Row]) -> Iterator[Row]:
             yield row_type(**cells)  # type: ignore[call-overload]
 
 
-class Result:
-    """A finished analysis. The tables are Polars data frames, read when first asked for."""
+class StoredResult:
+    """A finished folder. The tables are Polars data frames, read when first asked for."""
 
     def __init__(self, folder: Path | str) -> None:
         self.folder = Path(folder)
@@ -159,21 +157,7 @@ class Result:
             ) from error
 
     def __repr__(self) -> str:
-        return f"Result({str(self.folder)!r})"
-
-    def _repr_html_(self) -> str:
-        from lidwatch.results.account import give_account
-
-        account = give_account(self.summary)
-        title = f"{self.summary.input.name}: {account.headline}"
-        lines = map(escape, [*account.sentences, *self.summary.notes])
-        return "<br>".join([f"<b>{escape(title)}</b>", *lines])
-
-    def plot(self, start_s: float = 0.0, end_s: float = inf) -> Figure:
-        """The timeline, or a stretch of it, as a Plotly figure."""
-        from lidwatch.results.plot import plot_result
-
-        return plot_result(self, start_s, end_s)
+        return f"{type(self).__name__}({str(self.folder)!r})"
 
     @property
     def finished_at(self) -> datetime:

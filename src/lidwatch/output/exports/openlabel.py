@@ -8,8 +8,8 @@ import numpy as np
 
 from lidwatch import __version__
 from lidwatch.observation import Flags, Floats
-from lidwatch.results.exports.destination import Destination
-from lidwatch.results.folder import Result
+from lidwatch.output.exports.destination import Destination
+from lidwatch.output.result import Result
 
 _TYPES = {
     "blink": "blinks/blinking",

@@ -7,8 +7,9 @@ from math import inf
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from lidwatch.results.exports.destination import Destination
-from lidwatch.results.folder import InputFacts, Result
+from lidwatch.output.exports.destination import Destination
+from lidwatch.output.result import Result
+from lidwatch.store.folder import InputFacts
 
 _ALERT_S = 0.5  # an annotation cannot be an instant
 _TYPE = "lidwatch"

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from lidwatch.analysis.measures.drowsiness import MIN_COVERAGE
-from lidwatch.results.folder import Summary, Totals
+from lidwatch.store.folder import Summary, Totals
 
 UNSEEN_REASONS = {
     "no_face": "no face was found",
@@ -21,7 +21,7 @@ UNSEEN_REASONS = {
 _FULL_COVERAGE = 0.95
 
 
-class Account(NamedTuple):
+class Verdict(NamedTuple):
     """A verdict and the sentences that back it."""
 
     level: Literal["danger", "warning", "unknown", "clear"]
@@ -46,13 +46,13 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def give_account(summary: Summary) -> Account:
+def judge(summary: Summary) -> Verdict:
     """What happened. A driver who was not seen is never called alert."""
     totals = summary.totals
     cause = UNSEEN_REASONS.get(max(totals.unseen_s, key=totals.unseen_s.__getitem__, default=""))
     if not totals.coverage or totals.perclos is None:
         headline = f"Nothing could be measured: {cause or 'the recording is too short'}."
-        return Account("unknown", headline, ["The driver's state is unknown throughout."])
+        return Verdict("unknown", headline, ["The driver's state is unknown throughout."])
     seen = f"The eyes were seen for {totals.coverage:.0%} of {clock(totals.duration_s)}"
     if cause and totals.coverage < _FULL_COVERAGE:
         seen += f"; for most of the rest {cause}, and that time is unknown"
@@ -68,7 +68,7 @@ def give_account(summary: Summary) -> Account:
     ]
     if given := [f"{count} {kind}" for kind, count in totals.alerts.items() if count]:
         sentences.append(f"Alerts: {', '.join(given)}.")
-    return Account(*_verdict(totals, summary.settings.alerts.drowsy_level), sentences)
+    return Verdict(*_verdict(totals, summary.settings.alerts.drowsy_level), sentences)
 
 
 def _verdict(

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from lidwatch.errors import LidwatchError
-from lidwatch.results import folder as files
 from lidwatch.storage import check_not_in_use
+from lidwatch.store import folder as files
 
 _REMADE = (files.SUMMARY, files.REPORT, files.OVERLAY)
 _LOCK = ".lock"

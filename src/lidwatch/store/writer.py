@@ -17,8 +17,8 @@ from lidwatch.analysis.events import Event, EventKind
 from lidwatch.analysis.measures import Window
 from lidwatch.analysis.signals import Signals
 from lidwatch.observation import OBSERVATION_DTYPE, Observations, SignalSource
-from lidwatch.results import folder as files
-from lidwatch.results.observations import observations_header
+from lidwatch.store import folder as files
+from lidwatch.store.log import observations_header
 
 # Columns of frames.csv that are copied from the observations, with their decimals.
 _OBSERVED = {

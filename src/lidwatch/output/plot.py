@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import MAX_STEP_S
-from lidwatch.results.folder import Result
+from lidwatch.store.folder import StoredResult
 
 MAX_POINTS = 8000
 """A longer trace keeps the lowest and highest value of each stretch, so no blink is lost."""
@@ -17,7 +17,7 @@ _ROWS = ("Eyes open", "Mouth", "Events", "Windows")
 _MEASURES = ("perclos", "drowsiness", "coverage")
 
 
-def plot_result(result: Result, start_s: float = 0.0, end_s: float = inf) -> Figure:
+def plot_result(result: StoredResult, start_s: float = 0.0, end_s: float = inf) -> Figure:
     """The eyes, the mouth, events with alerts, and the windows' measures on one time axis."""
     frames = result.frames.filter(pl.col("time_s").is_between(start_s, end_s))
     if frames.is_empty():

@@ -13,7 +13,7 @@ def chart_library() -> Path:
 
 def render_page(package: str, template: str, **values: object) -> str:
     """Fill a template from `package`'s `web` folder. It may extend `page.html`."""
-    loaders = [PackageLoader(name, "web") for name in (package, "lidwatch.results")]
+    loaders = [PackageLoader(name, "web") for name in (package, "lidwatch.output")]
     environment = Environment(
         loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined
     )

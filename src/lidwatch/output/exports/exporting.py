@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
-from lidwatch.results.exports.bids import write_bids
-from lidwatch.results.exports.destination import Destination
-from lidwatch.results.exports.elan import write_elan
-from lidwatch.results.exports.openlabel import write_openlabel
-from lidwatch.results.exports.tabular import write_parquet, write_workbook
-from lidwatch.results.folder import Result
-from lidwatch.results.naming import safe_name
+from lidwatch.output.exports.bids import write_bids
+from lidwatch.output.exports.destination import Destination
+from lidwatch.output.exports.elan import write_elan
+from lidwatch.output.exports.openlabel import write_openlabel
+from lidwatch.output.exports.tabular import write_parquet, write_workbook
+from lidwatch.output.result import Result
+from lidwatch.store.naming import safe_name
 
 FORMATS: dict[str, Callable[[Result, Destination], None]] = {
     "parquet": write_parquet,

@@ -9,10 +9,10 @@ from zlib import compress
 from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
-from lidwatch.results import folder as files
-from lidwatch.results.account import clock, give_account
-from lidwatch.results.pages import render_page
+from lidwatch.output.pages import render_page
+from lidwatch.output.verdict import clock, judge
 from lidwatch.storage import write_atomically
+from lidwatch.store import folder as files
 
 MAX_POINTS = 1_000_000
 """Past this many frames, each point is the most shut eye and widest mouth of several."""
@@ -41,10 +41,10 @@ def write_report(folder: Path, summary: files.Summary) -> None:
         "shutLevel": summary.settings.events.shut_level,
     }
     page = render_page(
-        "lidwatch.results",
+        "lidwatch.output",
         "report.html",
         summary=summary,
-        account=give_account(summary),
+        verdict=judge(summary),
         alerts=[alert for alert in alerts if not alert.repeat],
         listed_alerts=_LISTED_ALERTS,
         timeline=timeline,

@@ -9,9 +9,9 @@ from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.models.bundled import measurement_id
-from lidwatch.results import Result
-from lidwatch.results import folder as files
 from lidwatch.settings import Settings
+from lidwatch.store import folder as files
+from lidwatch.store.folder import StoredResult
 
 _SAMPLE_BYTES = 65_536
 
@@ -52,10 +52,10 @@ def scoring_fingerprint(settings: Settings, profile: Profile | None) -> str:
     )
 
 
-def reusable_result(folder: Path, path: Path, settings: Settings) -> Result | None:
+def reusable_result(folder: Path, path: Path, settings: Settings) -> StoredResult | None:
     """The finished result in `folder`, if tracking `path` again would observe the same."""
     try:
-        result = Result(folder)
+        result = StoredResult(folder)
         is_same = result.summary.input.fingerprint == input_fingerprint(path, settings)
     except (LidwatchError, OSError):
         return None

@@ -1,0 +1,29 @@
+"""A finished analysis, as a program or a notebook sees it."""
+
+from __future__ import annotations
+
+from html import escape
+from math import inf
+from typing import TYPE_CHECKING
+
+from lidwatch.output.verdict import judge
+from lidwatch.store.folder import StoredResult
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+class Result(StoredResult):
+    """A finished analysis. The tables are Polars data frames, read when first asked for."""
+
+    def _repr_html_(self) -> str:
+        verdict = judge(self.summary)
+        title = f"{self.summary.input.name}: {verdict.headline}"
+        lines = map(escape, [*verdict.sentences, *self.summary.notes])
+        return "<br>".join([f"<b>{escape(title)}</b>", *lines])
+
+    def plot(self, start_s: float = 0.0, end_s: float = inf) -> Figure:
+        """The timeline, or a stretch of it, as a Plotly figure."""
+        from lidwatch.output.plot import plot_result
+
+        return plot_result(self, start_s, end_s)
