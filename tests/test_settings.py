@@ -46,6 +46,9 @@ def test_a_file_as_windows_saves_it_reads_the_same(encoding, tmp_path):
         ("sleep_s = 2", "in no section"),
         ("[alerts]\nsleep_s = 2,5", "line 2"),
         ('preset = "papr"', "no preset"),
+        pytest.param("a = " + "[" * 50_000 + "]" * 50_000, "too deeply", id="nested arrays"),
+        pytest.param("a." * 400_000 + "a = 1", "too deeply", id="a dotted name"),
+        pytest.param("[alerts]\nfault_s = " + "9" * 9000, "cab.toml", id="a huge number"),
     ],
 )
 def test_a_wrong_setting_is_named(text, message, tmp_path):

@@ -46,6 +46,10 @@ def test_a_result_with_a_table_open_in_excel_stays_whole(tmp_path, monkeypatch, 
         open_in_excel()
     changed = write_drive(tmp_path / "drive.csv", shut_s=4)
     with pytest.raises(LidwatchError, match=r"events\.csv: another program has it open"):
+        lidwatch.rescore(folder, folder, progress=open_in_excel)
+    if is_opened_midway:
+        held.clear()
+    with pytest.raises(LidwatchError, match=r"events\.csv: another program has it open"):
         lidwatch.analyze(changed, folder, progress=open_in_excel)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     held.clear()

@@ -1,7 +1,8 @@
 from .analysis.alerts import Alert as Alert
+from .analysis.alerts import Episode as Episode
+from .analysis.analyser import Update as Update
 from .analysis.events import Event as Event
 from .analysis.measures import Window as Window
-from .analysis.scorer import Update as Update
 from .analysis.signals import Profile as Profile
 from .analysis.signals import load_profile as load_profile
 from .analysis.signals import save_profile as save_profile

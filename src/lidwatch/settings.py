@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +14,7 @@ from lidwatch.storage import read_text
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Degrees = Annotated[float, Field(gt=0, le=90)]
+_MAX_DEPTH = 100
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
@@ -141,6 +143,18 @@ def load_settings(
         ) from error
 
 
+def settings_from_stored(stored: Mapping[str, Any]) -> tuple[Settings, list[str]]:
+    """What this version takes of a result's settings, and the names of those that it does not."""
+    tree, unknown = deepcopy(dict(stored)), list[str]()
+    while True:
+        try:
+            return Settings.model_validate(tree), unknown
+        except ValidationError as error:
+            *section, name = map(str, error.errors()[0]["loc"][:2])
+            del (tree[section[0]] if section else tree)[name]
+            unknown.append(".".join([*section, name]))
+
+
 def parse_overrides(assignments: Iterable[str]) -> dict[str, object]:
     """`section.name=value` flags as overrides."""
     overrides: dict[str, object] = {}
@@ -169,9 +183,15 @@ def _plain(name: str) -> str:
 
 
 def _read_file(path: Path) -> dict[str, object]:
+    text = read_text(path, max_bytes=1_000_000)
     try:
-        tree = tomllib.loads(read_text(path, max_bytes=1_000_000))
-    except tomllib.TOMLDecodeError as error:
+        # The parser's time and memory grow with the square of a dotted name's depth.
+        if any(line.count(".") > _MAX_DEPTH for line in text.splitlines() if line[:1] != "#"):
+            raise RecursionError
+        tree = tomllib.loads(text)
+    except RecursionError:
+        raise LidwatchError(f"{path}: it is nested too deeply. See docs/settings.md.") from None
+    except ValueError as error:
         raise LidwatchError(f"{path}: {error}. Settings are TOML; see docs/settings.md.") from error
     flat: dict[str, object] = {}
     for section, content in tree.items():

@@ -1,8 +1,9 @@
 """Reading users' text files, and writing so that a crash leaves the old file or the new one."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
@@ -63,6 +64,38 @@ def check_not_in_use(paths: Iterable[Path]) -> None:
             ) from error
 
 
+def check_same_kind(path: Path, load: Callable[[Path], object], kind: str) -> None:
+    """Refuse to write over anything but an empty file, or one that `load` reads."""
+    try:
+        if path.exists() and not (path.is_file() and not path.stat().st_size):
+            load(path)
+    except LidwatchError as error:
+        raise LidwatchError(
+            f"{path}: it exists and is not {kind} that this lidwatch reads, so it was left alone. "
+            "Give another name."
+        ) from error
+
+
+@contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A folder that lasts as long as the block. Those that killed runs left are cleared."""
+    from filelock import FileLock
+
+    parent.mkdir(parents=True, exist_ok=True)
+    for begun in parent.glob(f"{prefix}*/begun"):
+        with suppress(OSError), FileLock(begun.with_name("lock"), timeout=0):
+            shutil.rmtree(begun.parent, ignore_errors=True)
+    # Not mkdtemp, whose folder the workers of another user could not write to.
+    folder = parent / f"{prefix}{os.urandom(16).hex()}"
+    folder.mkdir()
+    try:
+        with FileLock(folder / "lock"):
+            (folder / "begun").touch()  # only now may its lock being free mean that it is dead
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @contextmanager
 def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     """Yield a scratch path with the same suffix; it becomes `path` only if the block succeeds."""
@@ -75,6 +108,9 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a full disk names no file
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.support import lid_signal, write_table
 
-TABLES = ("frames.csv", "events.csv", "windows.csv", "alerts.csv")
+TABLES = ("frames.csv", "events.csv", "windows.csv", "alerts.csv", "episodes.csv")
 
 
 def write_drive(path, shut_s=0.0, seconds=40):

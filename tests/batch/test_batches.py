@@ -79,6 +79,7 @@ def test_a_rerun_redoes_only_what_changed(tmp_path):
         paths, tmp_path / "out", report=False, progress=lambda *now: told.append(now)
     )
     assert list(statuses(batch).values()) == ["kept", "analysed", "analysed", "rescored"]
+    assert [outcome.folder.name in names for outcome in batch.outcomes] == [True, False, True, True]
     assert (tmp_path / "out/same/summary.json").stat().st_mtime_ns == before
     assert batch.recordings["name", "sleep_alerts"].row(0) == ("edited.csv", 1)
     assert told == sorted(told)

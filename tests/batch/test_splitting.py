@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import lidwatch
 from lidwatch import Settings, demo
 from lidwatch.batch import run, splitting, tasks
-from lidwatch.batch.beacon import Beacon
 from lidwatch.batch.job import Job
+from lidwatch.batch.progress_file import ProgressFile
 from lidwatch.batch.splitting import MIN_PART_S, count_parts
 from lidwatch.batch.tasks import Survey, join_parts
 from lidwatch.demo.staging import write_clip
@@ -39,10 +39,10 @@ def drive(face, tmp_path_factory):
     return root / "drive.mp4", whole
 
 
-def join_in_step(job, starts_s, beacon):
+def join_in_step(job, starts_s, progress_file):
     """Fails where the real task would track the video again."""
     tasks.run_whole = None
-    return join_parts(job, starts_s, beacon)
+    return join_parts(job, starts_s, progress_file)
 
 
 def test_two_workers_share_one_file_and_change_nothing(drive, tmp_path, monkeypatch):
@@ -59,13 +59,13 @@ def test_two_workers_share_one_file_and_change_nothing(drive, tmp_path, monkeypa
 
 def test_parts_that_disagree_are_dropped_for_a_single_run(drive, tmp_path):
     path, whole = drive
-    job, beacon = (
+    job, progress_file = (
         Job(path, tmp_path / "drive", Settings(), report=False),
-        Beacon(tmp_path / "share"),
+        ProgressFile(tmp_path / "share"),
     )
     starts_s = [0, 5]
     for number in range(2):
-        tasks.run_part(job, starts_s, number, beacon)
+        tasks.run_part(job, starts_s, number, progress_file)
     first, second = sorted(tmp_path.glob(".drive.parts/*.bin"))
     assert (
         sum(map(len, JoinedRecording(path, job.settings, [first, second]).blocks()))
@@ -74,10 +74,10 @@ def test_parts_that_disagree_are_dropped_for_a_single_run(drive, tmp_path):
     rows = np.fromfile(second, OBSERVATION_DTYPE)
     rows["face_x_px"] += 100  # as if it had followed a passenger
     rows.tofile(second)
-    tasks.run_part(job, starts_s, 1, beacon)  # a finished part is not tracked again
+    tasks.run_part(job, starts_s, 1, progress_file)  # a finished part is not tracked again
     with pytest.raises(OutOfStepError):
         JoinedRecording(path, job.settings, [first, second])
-    tasks.join_parts(job, starts_s, beacon)
+    tasks.join_parts(job, starts_s, progress_file)
     assert tables_in(tmp_path) == tables_in(whole.folder.parent)
 
 

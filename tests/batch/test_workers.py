@@ -55,13 +55,13 @@ def is_gone(process):
 
 
 def is_writing(process):
-    return any(".unfinished" in file.path for file in process.open_files())
+    return any(".unfinished-" in file.path for file in process.open_files())
 
 
-def crash_on_poison(job, beacon):
+def crash_on_poison(job, progress_file):
     if job.path.stem == "poison":
         os.kill(os.getpid(), signal.SIGKILL)
-    return tasks.run_whole(job, beacon.tell)
+    return tasks.run_whole(job, progress_file.tell)
 
 
 def test_the_pool_outlives_a_crash_and_passes_errors_on():

@@ -2,9 +2,11 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ import pytest
 
 import lidwatch
 from lidwatch import LidwatchError
+from lidwatch.analysis.measures.drowsiness import load_model
 from lidwatch.output.exports import FORMATS, tabular
 from tests.support import lid_signal, run_lidwatch, write_table
 
@@ -38,7 +41,7 @@ def result(tmp_path_factory):
 
 def test_parquet_holds_the_tables_with_their_types(result, tmp_path):
     paths = lidwatch.export(result, "parquet", tmp_path)
-    assert len(paths) == 4
+    assert len(paths) == 5
     for path in paths:
         table, own = pyarrow.parquet.read_table(path), getattr(result, path.suffixes[-2][1:])
         assert table.to_pylist() == [row | {"recording": NAME} for row in own.to_dicts()]
@@ -49,7 +52,15 @@ def test_parquet_holds_the_tables_with_their_types(result, tmp_path):
 def test_a_workbook_holds_the_tables_and_runs_no_name(result, tmp_path, monkeypatch):
     monkeypatch.setattr(tabular, "SHEET_ROWS", 500)
     book = openpyxl.load_workbook(*lidwatch.export(result, "xlsx", tmp_path))
-    assert book.sheetnames == ["summary", "events", "windows", "alerts", "frames", "frames 2"]
+    assert book.sheetnames == [
+        "summary",
+        "events",
+        "windows",
+        "alerts",
+        "episodes",
+        "frames",
+        "frames 2",
+    ]
     assert list(book["events"].values) == [tuple(result.events.columns), *result.events.rows()]
     frames = [row for name in book.sheetnames[-2:] for row in list(book[name].values)[1:]]
     assert frames == result.frames.rows()
@@ -103,7 +114,11 @@ def test_elan_links_the_video(sleep_clip, tmp_path):
     (path,) = lidwatch.export(lidwatch.analyze(sleep_clip), "elan", tmp_path)
     assert path.name == "sleep.eaf"
     assert pympi.Eaf(str(path)).get_linked_files() == [
-        {"MEDIA_URL": sleep_clip.resolve().as_uri(), "MIME_TYPE": "video/mp4"}
+        {
+            "MEDIA_URL": "file:///sleep.mp4",
+            "RELATIVE_MEDIA_URL": "./sleep.mp4",
+            "MIME_TYPE": "video/mp4",
+        }
     ]
 
 
@@ -154,3 +169,31 @@ def test_the_command_exports_every_finished_result_of_a_folder(result, tmp_path)
     assert "results/a: it has no summary.json" in run.stderr
     with pytest.raises(LidwatchError, match="Choose from: parquet"):
         lidwatch.export(result, "pdf", tmp_path)
+
+
+def test_no_export_tells_where_the_files_are_on_this_machine(sleep_clip, tmp_path):
+    (home := tmp_path / "annas_home").mkdir()
+    (home / "weights.json").write_text(load_model().model_dump_json())
+    settings = lidwatch.load_settings(overrides={"windows.drowsiness_model": home / "weights.json"})
+    result = lidwatch.analyze(shutil.copy(sleep_clip, home), settings=settings, report=True)
+    assert b"annas_home" in (result.folder / "summary.json").read_bytes()
+    paths = [path for kind in FORMATS for path in lidwatch.export(result, kind, tmp_path / "out")]
+    for path in (*paths, result.folder / "report.html"):
+        contents = [path.read_bytes()]
+        if path.suffix == ".xlsx":
+            with zipfile.ZipFile(path) as book:
+                contents = [book.read(name) for name in book.namelist()]
+        assert not any(b"annas_home" in content for content in contents), path
+
+
+def test_a_full_disk_is_one_line_for_each_export_and_leaves_no_part_of_a_file(result, tmp_path):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    for kind in FORMATS:
+        run = run_lidwatch(
+            "export", result.folder, "-f", kind, "--out", tmp_path, preexec_fn=fill_disk
+        )
+        assert (run.returncode, run.stderr.count("\n")) == (1, 1), run.stderr
+        assert "export was not finished" in run.stderr
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]

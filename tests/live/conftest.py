@@ -6,7 +6,7 @@ import pytest
 from benchmarks.live_rig import Broker
 from lidwatch import demo
 from lidwatch.analysis.alerts import Alert
-from lidwatch.analysis.scorer import Update
+from lidwatch.analysis.analyser import Update
 from lidwatch.demo.staging import write_clip
 from lidwatch.live.messages import MessageMaker
 from lidwatch.live.tick import Tick

@@ -41,7 +41,7 @@ def test_replay_with_a_profile_gives_the_result_of_analyze(sleep_clip, tmp_path)
     result = Result(tmp_path / "sleep")
 
     assert result.alerts["kind"].to_list() == ["microsleep", "sleep"]
-    for table in ("frames", "events", "windows"):
+    for table in ("frames", "events", "windows", "episodes"):
         assert_frame_equal(getattr(result, table), getattr(expected, table))
     assert_frame_equal(result.alerts.drop("id", "utc"), expected.alerts)
     assert result.summary.given_profile == profile
@@ -55,6 +55,7 @@ def test_replay_with_a_profile_gives_the_result_of_analyze(sleep_clip, tmp_path)
             for row in table.iter_rows(named=True)
         ]
     assert set(result.windows.columns) <= set(monitor.wait_for(type="window"))
+    assert monitor.messages(type="status")[-1]["faces"] == 1
     states = [status["state"] for status in monitor.messages(type="status")]
     assert set(states[:-1]) == {"watching"}
     assert states[-1] == "stopped"
@@ -99,6 +100,10 @@ def test_rolled_over_folders_share_out_the_run(naps_clip, tmp_path, capfd):
         assert result.summary.totals.coverage > 0.95
         assert not result.summary.notes
         recorded |= {id: time_s + zero_s for id, time_s in result.alerts["id", "time_s"].rows()}
+        episodes = dict(result.episodes["episode", "start_s"].rows())
+        assert all(
+            episodes[own] <= time_s for own, time_s in result.alerts["episode", "time_s"].rows()
+        )
     assert len(alerts) >= 30
     assert recorded == pytest.approx(alerts, abs=1e-4)
     assert results[0].summary.totals.duration_s == pytest.approx(60)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import lidwatch
 from lidwatch.analysis.measures.drowsiness import load_model
-from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.analysis import calibrate
 from lidwatch.settings import AlertSettings, Settings, load_settings
@@ -126,11 +126,11 @@ TIRING = drive((0, 70, QUICK), (70, 150, HEAVY))
 
 @given(st.sets(st.integers(1, len(TIRING) - 1), max_size=5))
 def test_cutting_the_stream_changes_nothing(cuts):
-    whole, cut = (Scorer(Settings(), SOURCE) for _ in range(2))
+    whole, cut = (OnlineAnalyser(Settings(), SOURCE) for _ in range(2))
     first, second = score(TIRING, scorer=whole), score(TIRING, cuts=cuts, scorer=cut)
     assert scores(second) == pytest.approx(scores(first))
     assert warnings_s(second) == warnings_s(first)
-    assert cut.profile.baseline == pytest.approx(whole.profile.baseline, abs=1e-4)
+    assert cut.drivers.profile.baseline == pytest.approx(whole.drivers.profile.baseline, abs=1e-4)
 
 
 def test_the_warning_does_not_depend_on_what_follows():

@@ -197,6 +197,25 @@ def test_the_first_readers_levels_are_converted_for_todays(stored):
 def test_a_result_of_another_reader_is_stale(stored, tmp_path, monkeypatch):
     recording, settings = stored / "drawn.mp4", lidwatch.Settings()
     lidwatch.analyze(recording, tmp_path / "now")
-    assert freshness.is_up_to_date(tmp_path / "now", recording, settings)
+    assert freshness.renewal(tmp_path / "now", recording, settings) == "kept"
+    assert not lidwatch.Result(tmp_path / "now").verdict.notes
     monkeypatch.setattr(freshness, "measurement_id", lambda: "another")
-    assert not freshness.is_up_to_date(tmp_path / "now", recording, settings)
+    assert freshness.renewal(tmp_path / "now", recording, settings) == "analysed"
+    assert "stale" in lidwatch.Result(tmp_path / "now").verdict.notes[0]
+    assert "stale" in lidwatch.rescore(tmp_path / "now").verdict.notes[0]
+
+
+@pytest.mark.parametrize(("name", "alerts"), RESULTS.items())
+def test_a_result_without_episodes_gets_them_and_says_that_it_is_stale(stored, name, alerts):
+    result = lidwatch.Result(stored / name)
+    assert result.episodes["kind", "cause"].rows() == [(alerts[-1], "closure")]
+    assert result.summary.totals.episodes == {"closure": {alerts[-1]: 1}}
+    assert result.verdict.level == "danger"
+    assert "stale" in result.verdict.notes[-1]
+
+
+def test_a_result_is_known_as_its_recordings_and_its_tables_are_kept(stored):
+    earlier = (stored / "results/table/events.csv").read_bytes()
+    (outcome,) = lidwatch.analyze_many(stored / "table.csv", stored / "results").outcomes
+    assert (outcome.folder.name, outcome.status) == ("table", "analysed")
+    assert (outcome.folder / "events.kept-1.csv").read_bytes() == earlier

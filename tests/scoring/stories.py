@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.analyser import Update
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.observation import EYE_WIDTHS, Sight, SignalSource, unseen_block
 from lidwatch.settings import Settings
 
@@ -33,7 +34,7 @@ def observed(time_s, openness=1.0, hidden=False, why=Sight.NO_FACE, **fields):
 
 def score(block, settings=None, cuts=(), source=SOURCE, scorer=None):
     """Everything that a scorer finds as the block comes, cut at the indices `cuts`."""
-    scorer, whole = scorer or Scorer(settings or Settings(), source), Update()
+    scorer, whole = scorer or OnlineAnalyser(settings or Settings(), source), Update()
     for update in [*map(scorer.push, np.split(block, sorted(cuts))), scorer.finish()]:
         for name, found in vars(update).items():
             getattr(whole, name).extend(found)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lidwatch.analysis.alerts import Vehicle
-from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.observation import Sight
 from lidwatch.settings import Settings, load_settings
 from tests.scoring.stories import SOURCE, alerts_of, during, observed, score, times
@@ -15,7 +15,7 @@ def shut(*spans):
 
 
 def test_shut_eyes_escalate_and_repeat_until_they_open():
-    scorer = Scorer(Settings(), SOURCE)
+    scorer = OnlineAnalyser(Settings(), SOURCE)
     update = score(observed(TIME_S, shut((5, 18))), scorer=scorer)
     assert alerts_of(update) == [
         ("microsleep", 6),
@@ -56,7 +56,7 @@ def test_a_face_lost_with_shut_eyes_is_asleep_only_if_the_head_was_dropping(pitc
 
 
 def test_lids_that_only_half_open_do_not_clear_it():
-    scorer = Scorer(Settings(), SOURCE)
+    scorer = OnlineAnalyser(Settings(), SOURCE)
     scorer.push(observed(TIME_S, np.where(TIME_S > 6.5, 0.4, shut((5, 7))))[:1000])
     assert [alert.kind for alert in scorer.policy.standing] == ["microsleep"]
 
@@ -113,7 +113,7 @@ def test_a_face_that_turns_out_of_sight_is_still_looking_away_but_a_black_pictur
 
 
 def test_at_a_standstill_distraction_rests_and_sleep_does_not():
-    scorer = Scorer(Settings(), SOURCE)
+    scorer = OnlineAnalyser(Settings(), SOURCE)
     scorer.policy.vehicle = Vehicle(speed_kmh=0)
     block = observed(TIME_S, shut((20, 22)), yaw_deg=45 * during(TIME_S, (10, 17)))
     assert alerts_of(score(block, scorer=scorer)) == [("microsleep", 21)]

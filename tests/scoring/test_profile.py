@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lidwatch
-from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.settings import Settings
 from tests.scoring.stories import SOURCE, during, observed, score, times
 from tests.support import lid_signal, run_lidwatch, write_table
@@ -47,10 +47,10 @@ def test_the_baseline_does_not_follow_an_hours_droop():
 def test_a_new_driver_is_learnt_and_the_first_is_remembered():
     is_other = during(TIME_S, (20, 40))
     openness = np.where(is_other, 0.6, np.where(TIME_S < 20, 1, 0.7))
-    scorer = Scorer(Settings(), SOURCE)
+    scorer = OnlineAnalyser(Settings(), SOURCE)
     update = score(observed(TIME_S, openness, track_id=is_other), scorer=scorer)
     read = np.concatenate([signals.eye.value for signals in update.signals])
-    assert [segment.start_s for segment in scorer.segments] == [0, 20, 40]
+    assert [segment.start_s for segment in scorer.drivers.offline_segments()[0]] == [0, 20, 40]
     assert read[[300, 900, 1500]] == pytest.approx([1, 1, 0.7], abs=0.01)
 
 

@@ -1,13 +1,9 @@
 """An interrupted run never looks finished, and a damaged result says so."""
 
-import shutil
-from concurrent.futures import ThreadPoolExecutor, wait
-
 import pytest
 
 import lidwatch
 from lidwatch import LidwatchError, Result, load_settings
-from lidwatch.store import publishing
 from lidwatch.store.folder import find_results
 from tests.batch.drives import tables_in, write_drive
 
@@ -31,23 +27,9 @@ def test_an_interrupted_rerun_leaves_the_earlier_result_whole(drive, tmp_path):
     earlier = lidwatch.analyze(drive, tmp_path / "out/drive", report=False)
     tables = tables_in(tmp_path / "out")
     with pytest.raises(KeyboardInterrupt):
-        lidwatch.analyze(write_drive(drive), earlier.folder, progress=interrupt)
+        lidwatch.analyze(drive, earlier.folder, progress=interrupt)
     assert Result(earlier.folder).summary == earlier.summary
     assert tables_in(tmp_path / "out") == tables
-
-
-@pytest.mark.parametrize("moves", range(6))
-def test_a_run_cut_off_while_moving_its_files_is_unfinished(drive, tmp_path, monkeypatch, moves):
-    folder = lidwatch.analyze(drive, tmp_path / "out/drive", report=False).folder
-    (folder / "my notes.txt").write_text("mine")
-    steps = iter([*[shutil.move] * moves, interrupt])
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(shutil, "move", lambda *paths: next(steps)(*paths))
-        lidwatch.analyze(write_drive(drive), folder, report=False)
-    with pytest.raises(LidwatchError, match="no finished result"):
-        Result(folder)
-    assert lidwatch.analyze(drive, folder, report=False).alerts.is_empty()
-    assert (folder / "my notes.txt").read_text() == "mine"
 
 
 def test_no_report_of_other_settings_is_left_beside_new_tables(drive, tmp_path):
@@ -55,25 +37,6 @@ def test_no_report_of_other_settings_is_left_beside_new_tables(drive, tmp_path):
     assert (folder / "report.html").exists()
     lidwatch.analyze(drive, folder, settings=load_settings(preset="paper"), report=False)
     assert not (folder / "report.html").exists()
-
-
-def test_two_runs_never_write_one_folder(drive, tmp_path, monkeypatch):
-    monkeypatch.setattr(publishing, "_LOCK_WAIT_S", 0)
-    with publishing.publishing(tmp_path / "out") as draft:
-        (draft / "first's").touch()
-        with pytest.raises(LidwatchError, match="another run is writing it"):
-            lidwatch.analyze(drive, tmp_path / "out")
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["first's"]
-
-
-def test_a_run_that_waits_takes_its_turn(tmp_path, drive):
-    with ThreadPoolExecutor(1) as thread:
-        with pytest.raises(KeyboardInterrupt), publishing.publishing(tmp_path / "out"):  # noqa: PT012
-            waiting = thread.submit(lidwatch.analyze, drive, tmp_path / "out", report=False)
-            assert not wait([waiting], timeout=0.5).done
-            interrupt()
-        assert waiting.result().alerts.height == 1
-    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_monitors_record_is_never_replaced(drive, tmp_path):
@@ -98,7 +61,7 @@ def test_a_monitors_record_is_never_replaced(drive, tmp_path):
         ),
     ],
 )
-def test_a_damaged_result_is_named_and_then_made_again(drive, tmp_path, name, spoil, words):
+def test_a_damaged_result_is_named_and_made_again(drive, tmp_path, name, spoil, words):
     first = lidwatch.analyze(drive, tmp_path / "out", report=False)
     file = first.folder / name
     whole = file.read_bytes()
@@ -107,6 +70,8 @@ def test_a_damaged_result_is_named_and_then_made_again(drive, tmp_path, name, sp
         lidwatch.rescore(first.folder)
     lidwatch.analyze(drive, first.folder, report=False)
     assert file.read_bytes() == whole
+    kept = [path.read_bytes() for path in tmp_path.glob(f"out-*/{name}")]
+    assert kept == ([] if words == "cut short" else [spoil(whole)])
 
 
 def test_a_table_that_a_spreadsheet_saved_otherwise_is_named(drive):

@@ -127,3 +127,19 @@ def test_an_eye_trackers_export_is_read_through_the_column_options(tmp_path):
     result = lidwatch.Result(tmp_path / "export")
     assert result.events["kind"].to_list() == ["blink", "long_closure"]
     assert result.alerts["kind"].to_list() == ["microsleep"]
+
+
+def test_a_stray_cell_far_out_in_a_workbook_is_refused_by_name(tmp_path):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in [("time_s", "eye"), *((number / 30, 1) for number in range(60))]:
+        book.active.append(row)
+    book.create_sheet()["AZ1048576"] = "not in the first sheet"
+    book.active["XFD1048576"].number_format = "0.0"  # formatted, but empty
+    book.save(path := tmp_path / "eye.xlsx")
+    assert lidwatch.analyze(path).summary.totals.frames == 60
+    book.active["AZ1048576"] = "x"
+    book.save(path)
+    with pytest.raises(lidwatch.LidwatchError, match="as far as AZ1048576"):
+        lidwatch.analyze(path)

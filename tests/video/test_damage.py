@@ -2,6 +2,7 @@
 
 import pytest
 
+from lidwatch import LidwatchError
 from lidwatch.observation import Sight
 from lidwatch.sources.video import VideoFile, open_video
 from tests.video.pattern import FPS, FRAMES, number_of
@@ -72,3 +73,19 @@ def test_missing_and_unreadable_images_are_counted(convert, tmp_path):
     video = open_video(tmp_path, FPS)
     assert believed(video) == [number for number in range(FRAMES) if number not in (10, 11, 50)]
     assert video.facts.notes == ["Frames were lost: 2 missing from the numbering, 1 unreadable."]
+
+
+@pytest.mark.parametrize("leap_s", [200_000, 1_700_000_000])
+def test_a_clock_that_is_set_in_mid_recording_leaves_no_hole(convert, leap_s):
+    options = f"-vf setpts=PTS+gte(N\\,30)*{leap_s}/TB -vsync passthrough -c:v ffv1"
+    video = VideoFile(convert("set.mkv", options))
+    assert believed(video) == list(range(FRAMES))
+    (note,) = video.facts.notes
+    assert "leap ahead 1 time(s), first at 1.0 s" in note
+
+
+def test_an_image_numbered_far_past_the_rest_is_refused_by_name(convert, tmp_path):
+    convert("%d.png", "-frames:v 6")
+    (tmp_path / "6.png").rename(tmp_path / "1000000000.png")
+    with pytest.raises(LidwatchError, match=r"1000000000\.png: its number is 999,999,995 past"):
+        open_video(tmp_path, FPS)

@@ -48,3 +48,17 @@ def test_a_video_without_a_face_never_reports_an_alert_driver(clean):
     assert "No face was found" in result.summary.notes[0]
     assert result.frames["eye_openness"].is_null().all()
     assert result.windows["coverage", "perclos", "drowsiness"].rows() == [(0, None, None)]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("cut.mp4", f"{H264} -movflags +faststart"), ("cut.avi", "-c:v mjpeg")]
+)
+def test_the_end_that_a_file_has_lost_is_unseen(convert, sleep_clip, expected, name, options):
+    path = convert(name, options, sleep_clip)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 3])
+    result = lidwatch.analyze(path, overlay=name == "cut.avi")
+    for totals in (result.summary.totals, lidwatch.rescore(result).summary.totals):
+        assert totals.duration_s == pytest.approx(expected.summary.totals.duration_s, abs=0.1)
+        assert totals.coverage < 0.45
+        assert totals.unseen_s["no_frames"] > 5.5
+    assert result.verdict.level == "unknown"

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from lidwatch.analysis.signals import Profile
-from lidwatch.batch.beacon import beacon_folder
 from lidwatch.batch.finished import Batch
 from lidwatch.batch.index import has_index, write_index
 from lidwatch.batch.inputs import Found, assign_folders, find_recordings
@@ -19,6 +18,7 @@ from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import Progress, as_profile
 from lidwatch.settings import Section, Settings
+from lidwatch.storage import scratch_folder
 from lidwatch.store.folder import find_results
 
 MAX_JOBS = 1024
@@ -104,10 +104,10 @@ def _run(
     outcomes: dict[Path, Outcome] = {}
     with closing(arriving):
         for outcome in arriving:
-            outcomes[outcome.folder.absolute()] = outcome
+            outcomes[outcome.path.absolute()] = outcome
             if on_outcome:
                 on_outcome(outcome, len(todo))
-    ordered = [outcomes[job.folder.absolute()] for job in todo]
+    ordered = [outcomes[job.path.absolute()] for job in todo]
     if all(outcome.status == "passed_over" for outcome in ordered):
         raise LidwatchError(
             f"{named[0]}: no recording was found. Give videos, image folders or signal tables."
@@ -122,7 +122,7 @@ def _run(
 def _here(job: Job, progress: Progress | None) -> Generator[Outcome, None, None]:
     """One recording alone has nothing to be shielded from, so it is spared a worker's start-up."""
     try:
-        outcome = Outcome(job.path, job.folder, run_whole(job, progress))
+        outcome = run_whole(job, progress)
     except (LidwatchError, OSError) as error:
         outcome = outcome_of_error(job, error)
     yield outcome
@@ -133,8 +133,11 @@ def _away(
 ) -> Generator[Outcome, None, None]:
     if scheduler:  # its workers were started in other folders
         out, todo = out.absolute(), [_absolute(job) for job in todo]
-    with open_workers(jobs or usable_cores(), scheduler) as workers, beacon_folder(out) as beacons:
-        yield from Run(workers, beacons, progress).outcomes(todo)
+    with (
+        open_workers(jobs or usable_cores(), scheduler) as workers,
+        scratch_folder(out, ".lidwatch-run-") as progress_folder,
+    ):
+        yield from Run(workers, progress_folder, progress).outcomes(todo)
 
 
 def _absolute(job: Job) -> Job:

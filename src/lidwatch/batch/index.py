@@ -12,11 +12,11 @@ from urllib.parse import quote
 from lidwatch.batch.job import Outcome
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
-from lidwatch.output.verdict import clock, counted, judge
 from lidwatch.pipeline.recordings import display_name
 from lidwatch.storage import check_not_in_use, spreadsheet_text, write_atomically
 from lidwatch.store.folder import REPORT, results_in
 from lidwatch.store.naming import storable
+from lidwatch.wording import clock, counted
 
 TABLE, PAGE = "recordings.csv", "index.html"
 _MARKS = {TABLE: b"rank,name,folder,risk,", PAGE: b'<meta name="generator" content="lidwatch">'}
@@ -102,7 +102,7 @@ def is_own_table(path: Path) -> bool:
 
 
 def _entry(result: Result) -> Entry:
-    summary, verdict = result.summary, judge(result.summary)
+    summary, verdict = result.summary, result.verdict
     totals = summary.totals.model_dump()
     totals |= {f"{kind}_alerts": count for kind, count in summary.totals.alerts.items()}
     return Entry(
@@ -111,7 +111,7 @@ def _entry(result: Result) -> Entry:
         storable(result.folder.name),
         verdict.level,
         verdict.headline,
-        notes=" ".join(summary.notes),
+        notes=" ".join(verdict.notes),
         path=summary.input.path or "",
         **{name: totals[name] for name in Entry._fields if name in totals},
     )

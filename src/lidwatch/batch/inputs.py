@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from lidwatch.batch.index import is_own_table
 from lidwatch.errors import LidwatchError
-from lidwatch.output.result import Result
-from lidwatch.pipeline.recordings import TABLE_SUFFIXES, refuse_address
+from lidwatch.pipeline.recordings import refuse_address
+from lidwatch.sources import TABLE_SUFFIXES
 from lidwatch.sources.video.file import VIDEO_SUFFIXES
 from lidwatch.sources.video.images import IMAGE_SUFFIXES
-from lidwatch.store.folder import SUMMARY, InputFacts, is_result_folder
-from lidwatch.store.freshness import content_sample
+from lidwatch.store.folder import MONITOR_RECORD, is_result_folder
+from lidwatch.store.identity import identify, recording_in
 from lidwatch.store.naming import folder_names, plain_name, storable, tagged_name
+from lidwatch.store.publishing import places_beside
+from lidwatch.store.result import StoredResult
 
 
 class Found(NamedTuple):
@@ -44,17 +46,24 @@ def assign_folders(found: Sequence[Found], out: Path) -> list[Path]:
     paths, sure = [each.path for each in found], [path for path, is_guess in found if not is_guess]
     # A table of labels beside a video must not cost the video its name.
     names = dict(zip(paths + sure, folder_names(paths) + folder_names(sure), strict=True))
-    folders = []
-    for path, name in names.items():
-        plain, tagged = out / plain_name(path), out / tagged_name(path)
-        owner, is_only_claim = _input_of(plain), out / name == plain
-        if tagged.exists():
-            folders.append(tagged)
-        elif owner is None:
-            folders.append(out / name)
-        else:
-            folders.append(plain if _is_same(path, owner, is_only_claim) else tagged)
-    return folders
+    return [_folder_for(path, out, name) for path, name in names.items()]
+
+
+def _folder_for(path: Path, out: Path, name: str) -> Path:
+    """The folder that has this recording's result, or else one that has nobody's."""
+    plain, tagged = out / plain_name(path), out / tagged_name(path)
+    if not (is_result_folder(plain) or is_result_folder(tagged)):
+        return out / name
+    with suppress(OSError):  # its job will say why
+        recording = recording_in(path) if is_result_folder(path) else identify(path)
+        for home in (tagged, plain):
+            for folder in (home, next(places_beside(home, recording))):
+                # Of two copies that are analysed together, only one can have the plain name.
+                may_claim = home.name in (name, tagged.name) or _was_made_at(folder, path)
+                is_own = recording and recording.matches(recording_in(folder))
+                if may_claim and is_own and not (folder / MONITOR_RECORD).exists():
+                    return folder
+    return tagged if is_result_folder(plain) else out / name
 
 
 def _search(folder: Path, seen: set[Path]) -> Iterator[Found]:
@@ -79,18 +88,9 @@ def _search(folder: Path, seen: set[Path]) -> Iterator[Found]:
         yield from _search(inner, seen)
 
 
-def _input_of(folder: Path) -> InputFacts | None:
-    """What the finished result in `folder` was made from."""
+def _was_made_at(folder: Path, path: Path) -> bool:
     with suppress(LidwatchError):
-        return Result(folder).summary.input if (folder / SUMMARY).exists() else None
-    return None
-
-
-def _is_same(path: Path, owner: InputFacts, may_have_moved: bool) -> bool:
-    if own := _input_of(path):  # a result that is being scored again
-        return own.path is not None and own == owner and may_have_moved
-    if storable(path.resolve()) == owner.path:
-        return True
-    with suppress(OSError):
-        return may_have_moved and path.exists() and content_sample(path) == owner.content_sample
+        return folder.resolve() == path.resolve() or (
+            StoredResult(folder).summary.input.path == storable(path.resolve())
+        )
     return False

@@ -11,8 +11,8 @@ from typing import Any
 
 from lidwatch import __version__
 from lidwatch.batch import tasks
-from lidwatch.batch.beacon import Beacon
 from lidwatch.batch.job import Job, Outcome
+from lidwatch.batch.progress_file import ProgressFile
 from lidwatch.batch.splitting import count_parts
 from lidwatch.batch.workers import Workers
 from lidwatch.errors import LidwatchError, WrongKindError
@@ -25,7 +25,7 @@ _JOINING_SHARE = 0.03
 @dataclass
 class _Task:
     job: Job
-    call: Callable[[Beacon], object]
+    call: Callable[[ProgressFile], object]
     work_s: float = 0.0
     is_part: bool = False
     has_crashed: bool = False
@@ -51,8 +51,8 @@ def outcome_of_error(job: Job, error: BaseException) -> Outcome:
 class Run:
     """One batch. Each job is first surveyed, and then done whole or in parts, the longest first."""
 
-    def __init__(self, workers: Workers, beacons: Path, progress: Progress | None) -> None:
-        self._workers, self._beacons, self._progress = workers, beacons, progress
+    def __init__(self, workers: Workers, progress_folder: Path, progress: Progress | None) -> None:
+        self._workers, self._progress_folder, self._progress = workers, progress_folder, progress
         self._waiting: deque[_Task] = deque()
         self._numbers = count()
         self._done_s = self._total_s = 0.0
@@ -95,7 +95,7 @@ class Run:
                 joins.pop(job.folder, None)
                 yield outcome_of_error(job, answer)
             elif not task.is_part:
-                yield Outcome(job.path, job.folder, answer)
+                yield answer
             else:
                 parts_left[job.folder] -= 1
                 if not parts_left[job.folder]:
@@ -107,15 +107,18 @@ class Run:
         Only as many are handed out as can run, so that a dying worker takes none with it that it
         had not begun. A task that crashes is tried once more, as the fault may be the machine's.
         """
-        running: dict[Future[object], tuple[_Task, Beacon]] = {}
+        running: dict[Future[object], tuple[_Task, ProgressFile]] = {}
         while self._waiting or running:
             for _ in range(min(len(self._waiting), self._workers.count() - len(running))):
                 task = self._waiting.popleft()
-                beacon = Beacon(self._beacons / str(next(self._numbers)))
-                running[self._workers.executor.submit(task.call, beacon)] = task, beacon
+                progress_file = ProgressFile(self._progress_folder / str(next(self._numbers)))
+                running[self._workers.executor.submit(task.call, progress_file)] = (
+                    task,
+                    progress_file,
+                )
             for future in wait(running, _PROGRESS_EVERY_S, FIRST_COMPLETED).done:
-                task, beacon = running.pop(future)
-                beacon.remove()
+                task, progress_file = running.pop(future)
+                progress_file.remove()
                 try:
                     answer = future.result()
                 except Exception as error:
@@ -127,9 +130,11 @@ class Run:
                 self._done_s += task.work_s
                 yield task, answer
             if self._progress and self._total_s:
-                under_way_s = sum(task.work_s * beacon.share() for task, beacon in running.values())
+                under_way_s = sum(
+                    task.work_s * progress_file.share() for task, progress_file in running.values()
+                )
                 self._progress(min(self._done_s + under_way_s, self._total_s), self._total_s)
 
 
-def _run_whole(job: Job, beacon: Beacon) -> object:
-    return tasks.run_whole(job, beacon.tell)
+def _run_whole(job: Job, progress_file: ProgressFile) -> object:
+    return tasks.run_whole(job, progress_file.tell)

@@ -2,22 +2,23 @@
 
 import shutil
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import pairwise
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch import __version__
-from lidwatch.batch.beacon import Beacon
-from lidwatch.batch.job import Job, Status
+from lidwatch.batch.job import Job, Outcome, Status
+from lidwatch.batch.progress_file import ProgressFile
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline import analysis
-from lidwatch.pipeline.recordings import check_input, is_table
+from lidwatch.pipeline.recordings import Recording, StoredRecording, check_input, is_table
 from lidwatch.sources.video import open_video
-from lidwatch.store.folder import StoredResult
-from lidwatch.store.freshness import input_fingerprint, is_up_to_date, reusable_result
+from lidwatch.store.freshness import input_fingerprint, renewal
+from lidwatch.store.identity import identify
 from lidwatch.store.publishing import check_is_replaceable
+from lidwatch.store.result import StoredResult
 
 # Rough costs in seconds of video tracked. They only order the work and drive the progress bar.
 _SCORING_SHARE, _TABLE_S_PER_BYTE, _UNTIMED_S_PER_BYTE = 0.03, 2e-5, 5e-6
@@ -31,19 +32,20 @@ class Survey(NamedTuple):
     can_split: bool = False
 
 
-def survey(job: Job, version: str, beacon: Beacon) -> Survey:
+def survey(job: Job, version: str, progress_file: ProgressFile) -> Survey:
     """Check the job, and size it up."""
     if version != __version__:
         raise LidwatchError(f"a worker has lidwatch {__version__}. Install {version} there too.")
-    beacon.tell(0)
+    progress_file.tell(0)
     if job.is_rescoring:
         return _scoring(StoredResult(job.path))
     check_input(job.path)
     check_is_replaceable(job.folder)
-    if _is_up_to_date(job):
-        return Survey(0)
-    if not job.overlay and (earlier := reusable_result(job.folder, job.path, job.settings)):
-        return _scoring(earlier)
+    needed = renewal(
+        job.folder, job.path, job.settings, job.profile, report=job.report, overlay=job.overlay
+    )
+    if needed != "analysed":
+        return _scoring(StoredResult(job.folder)) if needed == "rescored" else Survey(0)
     size = job.path.stat().st_size + 1
     if is_table(job.path):
         return Survey(size * _TABLE_S_PER_BYTE)
@@ -54,29 +56,25 @@ def survey(job: Job, version: str, beacon: Beacon) -> Survey:
     return Survey(duration_s, job.settings.tracking.tracker == "neural" and not job.overlay)
 
 
-def run_whole(job: Job, progress: analysis.Progress | None) -> Status:
+def run_whole(job: Job, progress: analysis.Progress | None) -> Outcome:
     """Do the job in one go."""
-    run = analysis.rescore if job.is_rescoring else partial(analysis.analyze, overlay=job.overlay)
-    status: Status = "rescored"
-    if not job.is_rescoring:
-        check_input(job.path)
-        if _is_up_to_date(job):
-            return "kept"
-        if job.overlay or not reusable_result(job.folder, job.path, job.settings):
-            status = "analysed"
-    run(
-        job.path,
-        job.folder,
-        settings=job.settings,
-        profile=job.profile,
-        report=job.report,
-        progress=progress,
+    if job.is_rescoring:
+        earlier = StoredRecording(StoredResult(job.path))
+        settings, profile = earlier.rescoring_with(job.settings, job.profile)
+        return _write(
+            earlier, replace(job, settings=settings, profile=profile), "rescored", progress
+        )
+    needed, recording = analysis.recording_to_renew(
+        job.path, job.folder, job.settings, job.profile, job.report, job.overlay
     )
+    if recording is None:
+        return Outcome(job.path, job.folder, needed)
+    outcome = _write(recording, job, needed, progress)
     shutil.rmtree(_parts_folder(job), ignore_errors=True)
-    return status
+    return outcome
 
 
-def run_part(job: Job, starts_s: Sequence[float], number: int, beacon: Beacon) -> None:
+def run_part(job: Job, starts_s: Sequence[float], number: int, progress_file: ProgressFile) -> None:
     """Track one part of a video. A part that an interrupted run finished is kept."""
     from lidwatch.pipeline.parts import track_part
 
@@ -88,11 +86,11 @@ def run_part(job: Job, starts_s: Sequence[float], number: int, beacon: Beacon) -
         job.settings,
         (start_s, end_s),
         file,
-        lambda time_s: beacon.tell(time_s - start_s, length_s),
+        lambda time_s: progress_file.tell(time_s - start_s, length_s),
     )
 
 
-def join_parts(job: Job, starts_s: Sequence[float], beacon: Beacon) -> Status:
+def join_parts(job: Job, starts_s: Sequence[float], progress_file: ProgressFile) -> Outcome:
     """Score the tracked parts as one recording."""
     from lidwatch.pipeline.parts import JoinedRecording, OutOfStepError
 
@@ -100,19 +98,19 @@ def join_parts(job: Job, starts_s: Sequence[float], beacon: Beacon) -> Status:
     try:
         recording = JoinedRecording(job.path, job.settings, files)
     except (OutOfStepError, FileNotFoundError):  # the latter if the input has changed meanwhile
-        return run_whole(job, beacon.tell)
-    analysis.write_result(
-        recording, job.folder, job.settings, job.profile, report=job.report, progress=beacon.tell
-    )
+        return run_whole(job, progress_file.tell)
+    outcome = _write(recording, job, "analysed", progress_file.tell)
     del recording  # Windows deletes no file that is mapped
     shutil.rmtree(_parts_folder(job), ignore_errors=True)
-    return "analysed"
+    return outcome
 
 
-def _is_up_to_date(job: Job) -> bool:
-    return is_up_to_date(
-        job.folder, job.path, job.settings, job.profile, report=job.report, overlay=job.overlay
-    )
+def _write(
+    recording: Recording, job: Job, status: Status, progress: analysis.Progress | None
+) -> Outcome:
+    options = (job.settings, job.profile, job.report, job.overlay, progress)
+    folder = analysis.write_result(recording, job.folder, *options, may_go_beside=True)
+    return Outcome(job.path, folder, status)
 
 
 def _scoring(result: StoredResult) -> Survey:
@@ -124,5 +122,5 @@ def _parts_folder(job: Job) -> Path:
 
 
 def _part_file(job: Job, start_s: float, end_s: float) -> Path:
-    fingerprint = input_fingerprint(job.path, job.settings)
+    fingerprint = input_fingerprint(job.path, identify(job.path), job.settings)
     return _parts_folder(job) / f"{fingerprint}-{start_s:.3f}-{end_s:.3f}.bin"

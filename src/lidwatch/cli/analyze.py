@@ -9,7 +9,8 @@ import typer
 from lidwatch.cli import options
 from lidwatch.cli.batches import show_batch
 from lidwatch.cli.console import progress_bar, show_result
-from lidwatch.errors import LidwatchError, printable
+from lidwatch.errors import printable
+from lidwatch.storage import check_same_kind
 
 app = typer.Typer()
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Each input gets a folder in this one.")]
@@ -136,11 +137,10 @@ def calibrate(
     assignments: options.Assignments = None,
 ) -> None:
     """Save a person's open and closed levels and their pose when looking ahead."""
-    from lidwatch.analysis.signals import save_profile
+    from lidwatch.analysis.signals import load_profile, save_profile
     from lidwatch.pipeline import analysis
 
-    if out.resolve() == recording.resolve():
-        raise LidwatchError(f"{out}: that is the recording itself. Give --out another name.")
+    check_same_kind(out, load_profile, "a profile")  # before the work, too
     with progress_bar(recording.name) as progress:
         profile = analysis.calibrate(recording, options.settings_from(context), progress)
     save_profile(profile, out)

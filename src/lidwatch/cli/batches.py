@@ -44,7 +44,7 @@ class _ProgressLog:
         self._began_s = self._told_s = time.monotonic()
 
     def tell(self, done: float, total: float | None) -> None:
-        from lidwatch.output.verdict import clock
+        from lidwatch.wording import clock
 
         now_s = time.monotonic()
         if now_s - self._told_s >= _LOG_EVERY_S and total and 0 < done < total:
@@ -55,13 +55,12 @@ class _ProgressLog:
 def _show_outcome(outcome: Outcome, inputs: int) -> None:
     """Only `print` goes above the progress bar; `typer.echo` would write across it."""
     from lidwatch.output.result import Result
-    from lidwatch.output.verdict import judge
 
     if outcome.status == "passed_over":
         print(f"Passed over {printable(outcome.problem)}", flush=True)
     elif outcome.status == "failed":
         print(f"lidwatch: {printable(outcome.problem)}", file=sys.stderr, flush=True)
     elif inputs > 1:
-        summary = Result(outcome.folder).summary
+        verdict = Result(outcome.folder).verdict
         name = f"{outcome.folder.name}{' (up to date)' * (outcome.status == 'kept')}:"
-        print(printable(" ".join([name, judge(summary).headline, *summary.notes])), flush=True)
+        print(printable(" ".join([name, verdict.headline, *verdict.notes])), flush=True)

@@ -30,13 +30,12 @@ def complain(error: Exception) -> None:
 
 def show_result(result: Result) -> None:
     """Print a result's account, ending with the path of its report or folder."""
-    from lidwatch.output.verdict import judge
     from lidwatch.store.folder import REPORT
 
-    verdict, report = judge(result.summary), result.folder / REPORT
+    verdict, report = result.verdict, result.folder / REPORT
     headline = typer.style(verdict.headline, _COLOURS[verdict.level], bold=True)
     typer.echo(f"{printable(result.summary.input.name)}: {headline}")
-    for line in (*verdict.sentences, *result.summary.notes):
+    for line in (*verdict.sentences, *verdict.notes):
         typer.echo(f"  {printable(line)}")
     typer.echo(printable((report if report.exists() else result.folder).absolute()))
 

@@ -178,10 +178,12 @@ def fit(
     assignments: options.Assignments = None,
 ) -> None:
     """Fit drowsiness weights to a study, and score them leaving one person out."""
-    from lidwatch.storage import write_atomically
+    from lidwatch.analysis.measures.drowsiness import load_model
+    from lidwatch.storage import check_same_kind, write_atomically
     from lidwatch.study.fitting import MODEL, fit_model
     from lidwatch.study.validation.measuring import as_table
 
+    check_same_kind(out / MODEL, load_model, "a drowsiness model")
     level = _settings(context).alerts.drowsy_level
     fitted = fit_model(as_table(_measure(context).epochs), target, level)
     write_atomically(out / MODEL, fitted.model.model_dump_json(indent=2) + "\n")

@@ -11,10 +11,10 @@ from lidwatch.models import demo_clip, weights_folder
 from lidwatch.observation import Gray
 from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import Progress, write_result
-from lidwatch.pipeline.recordings import VideoRecording
+from lidwatch.pipeline.recordings import TrackedRecording
 from lidwatch.settings import Settings, WindowSettings
 from lidwatch.sources.video import VideoFile
-from lidwatch.store.folder import InputFacts
+from lidwatch.store.summary import InputFacts
 
 FPS = 30
 SIZE_PX = (360, 288)
@@ -29,7 +29,7 @@ _STAGED = (
 )
 
 
-class _StagedRecording(VideoRecording):
+class _StagedRecording(TrackedRecording):
     def facts(self) -> tuple[InputFacts, list[str]]:
         facts, notes = super().facts()
         return facts.model_copy(update={"staged": _STAGED}), notes

@@ -11,7 +11,8 @@ from lidwatch.evaluation.pairing import Labelled, find_results, pair
 from lidwatch.evaluation.resampling import MIN_PEOPLE
 from lidwatch.evaluation.scoring import Comparison, Score, compare, score
 from lidwatch.evaluation.truth import LABEL_KINDS, LabelKind, name_key
-from lidwatch.store.folder import EVENTS, read_rows
+from lidwatch.store.folder import EVENTS
+from lidwatch.store.tables import read_rows
 
 _END_SLACK_S = 1.0
 

@@ -16,11 +16,11 @@ from lidwatch.models import weights_folder
 from lidwatch.observation import FaceObservation, Gray, Observations, Sight, stack
 from lidwatch.output.overlay import draw_mask
 from lidwatch.output.verdict import UNSEEN_REASONS
-from lidwatch.pipeline.recordings import SMALL_EYE_PX
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Frame
 from lidwatch.storage import write_atomically
+from lidwatch.store.finalize import SMALL_EYE_PX
 from lidwatch.tracking.neural.detector import FaceDetector, whole_frame
 
 Verdict = Literal["good", "poor", "bad"]

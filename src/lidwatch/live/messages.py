@@ -9,7 +9,7 @@ from itertools import count
 from math import isfinite
 from typing import Any, TypeAlias
 
-from lidwatch.analysis.scorer import Update
+from lidwatch.analysis.analyser import Update
 
 Message: TypeAlias = dict[str, Any]
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from math import isfinite
 
 from lidwatch.analysis.alerts import Vehicle
-from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals import Profile
 from lidwatch.live.messages import MessageMaker
 from lidwatch.live.sources import Source
@@ -33,10 +33,10 @@ class Monitor:
     ) -> None:
         self.source, self.settings, self.problems = source, settings, problems
         self.tracker = make_tracker(settings.tracking, source.video)
-        self.scorer = Scorer(settings, self.tracker.source, profile)
+        self.analyser = OnlineAnalyser(settings, self.tracker.source, profile)
         self.given_profile = profile
         self._messages = MessageMaker(device)
-        self._status = StatusKeeper(source, self.scorer, problems)
+        self._status = StatusKeeper(source, self.analyser, problems)
         self.device, self.track_id, self.size_px = device, 0, (0, 0)
 
     def run(
@@ -48,7 +48,7 @@ class Monitor:
         """Watch until the source ends or `should_stop`. The sinks hear in their order."""
         with closing(self.source.arrivals(should_stop)) as arrivals:
             for arrival in arrivals:
-                self.scorer.policy.vehicle = vehicle()
+                self.analyser.policy.vehicle = vehicle()
                 tick = self._decide(arrival)
                 for sink in sinks:
                     sink.take(tick)
@@ -63,8 +63,8 @@ class Monitor:
             self.track_id, self.size_px = observation.track_id, frame.gray.shape[::-1]
         else:
             observation = FaceObservation.unseen(time_s, Sight.NO_FRAMES, self.track_id)
-        update = self.scorer.push(stack([observation]))
-        standing = self.scorer.policy.standing
+        update = self.analyser.push(stack([observation]))
+        standing = self.analyser.policy.standing
         messages = self._messages.of_update(update, time_s)
         if status := self._status.follow(arrival, update, standing, time.monotonic() - arrived_s):
             messages.append(self._messages.make("status", time_s, status))
@@ -76,7 +76,7 @@ class Monitor:
         return self.tracker.mask_fit() if is_found else None
 
     def _last_tick(self) -> Tick:
-        update, time_s = self.scorer.finish(), self.scorer.end_s
+        update, time_s = self.analyser.finish(), self.analyser.end_s
         messages = self._messages.of_update(update, time_s)
         messages.append(self._messages.make("status", time_s, self._status.columns("stopped", [])))
         return Tick(time_s, None, time.monotonic(), update, [], messages)

@@ -11,7 +11,7 @@ from lidwatch.live.messages import Message, as_json
 from lidwatch.live.status import MEANINGS
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Problems, Worker
-from lidwatch.output.verdict import clock
+from lidwatch.wording import clock
 
 _STDOUT, _STDERR = 1, 2
 _SAVING_WAIT_S = 0.5  # longer than this, the disk is stuck, and the line matters more

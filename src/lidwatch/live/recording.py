@@ -4,15 +4,17 @@ import shutil
 import subprocess
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from itertools import count, groupby
-from math import inf
+from math import inf, isnan
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from lidwatch.analysis.alerts import Episode
+from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
-from lidwatch.analysis.scorer import Update
 from lidwatch.analysis.signals import ProfileSegment
 from lidwatch.errors import LidwatchError
 from lidwatch.live import finishing
@@ -20,16 +22,18 @@ from lidwatch.live.messages import Message, utc_of
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Worker
+from lidwatch.models.bundled import measurement_id
 from lidwatch.storage import write_atomically
-from lidwatch.store.folder import SUMMARY, InputFacts
-from lidwatch.store.writer import ResultWriter, join
+from lidwatch.store import folder as files
+from lidwatch.store.log import LogWriter
+from lidwatch.store.summary import InputFacts
 
 SYNC_S = 2.0
 """The most that a power cut loses. An alert goes to the disk at once."""
 _RETRY_S = 30.0
 _SAVING_WAIT_S, _FINISHING_WAIT_S = 30.0, 15.0
+_PROVISIONAL = (files.FRAMES, files.EVENTS, files.WINDOWS)
 _ALERT_COLUMNS = ("id", "utc")
-_Span = TypeVar("_Span", Event, Window)
 
 
 class _Entry(NamedTuple):
@@ -41,23 +45,28 @@ class _Entry(NamedTuple):
     alerts: list[Message]
     saved: threading.Event | None
     segments: list[ProfileSegment]
+    owned: list[int]
+    """The indices of the segments that a given profile holds for."""
 
 
 class _Part:
     """One folder while it is written. Its times count from its own first frame."""
 
-    def __init__(self, out: Path, monitor: Monitor, first: _Entry) -> None:
+    def __init__(self, out: Path, monitor: Monitor, first: _Entry, standing: list[Episode]) -> None:
         self._monitor, self._zero_s = monitor, first.time_s
         self._started_utc, self._first_segment = utc_of(first.arrived_s), len(first.segments) - 1
-        self._segments: list[ProfileSegment] = []
+        self._latest = first
         self._dropped_before = monitor.source.dropped_frames
         self.folder, self._stack = _new_folder(out, monitor.source.folder_name()), ExitStack()
         try:
             self._stack.enter_context(finishing.recording_lock(self.folder))
-            writer = ResultWriter(self.folder, monitor.tracker.source, _ALERT_COLUMNS)
+            writer = LogWriter(
+                self.folder, monitor.tracker.source, None, _PROVISIONAL, _ALERT_COLUMNS
+            )
             self._writer = self._stack.enter_context(writer)
+            writer.add_rows(files.EPISODES, self._own_rows(standing))
             self._append([first])
-            self._write_record(first.segments, [finishing.CUT_SHORT])
+            self._write_record(first, [finishing.CUT_SHORT])
         except OSError:
             self.abandon()
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -66,8 +75,8 @@ class _Part:
     def add(self, entries: list[_Entry]) -> None:
         """Put `entries` on the disk."""
         # The record first: observations of a driver whom it lacks could not be scored.
-        if entries and entries[-1].segments != self._segments:
-            self._write_record(entries[-1].segments, [finishing.CUT_SHORT])
+        if entries and entries[-1].segments != self._latest.segments:
+            self._write_record(entries[-1], [finishing.CUT_SHORT])
         self._append(entries)
 
     def close(self) -> None:
@@ -76,7 +85,7 @@ class _Part:
         notes = list(source.facts.notes)
         if dropped := source.dropped_frames - self._dropped_before:
             notes.append(f"Frames passed over to keep up with the camera: {dropped}.")
-        self._write_record(self._segments, notes)
+        self._write_record(self._latest, notes)
         self._stack.close()
 
     def abandon(self) -> None:
@@ -85,39 +94,38 @@ class _Part:
             self._stack.close()
 
     def _append(self, entries: list[_Entry]) -> None:
-        writer, updates = self._writer, [entry.update for entry in entries]
+        writer = self._writer
         for entry in entries:
-            if entry.alerts:
-                if entry.saved:
-                    entry.saved.wait(_SAVING_WAIT_S)
-                writer.add_alerts(
-                    [each._replace(time_s=self._own(each.time_s)) for each in entry.update.alerts],
-                    [[alert[name] for name in _ALERT_COLUMNS] for alert in entry.alerts],
-                )
-        signals = [each for update in updates for each in update.signals]
-        observations = join(each.observations for each in signals)
-        observations["time_s"] -= self._zero_s
-        writer.add_observations(observations)
+            update = entry.update
+            if update.episodes:
+                writer.add_rows(files.EPISODES, self._own_rows(update.episodes))
+            if entry.alerts and entry.saved:
+                entry.saved.wait(_SAVING_WAIT_S)
+            for alert, message in zip(update.alerts, entry.alerts, strict=True):
+                own = alert._replace(time_s=self._own(alert.time_s))
+                writer.add_rows(files.ALERTS, [(*own, *map(message.get, _ALERT_COLUMNS))])
+            for name, rows in ((files.EVENTS, update.events), (files.WINDOWS, update.windows)):
+                if rows:
+                    writer.add_rows(
+                        name, self._own_rows(row for row in rows if row.end_s > self._zero_s)
+                    )
+        signals = [each for entry in entries for each in entry.update.signals]
+        writer.add_observations(signals, self._zero_s)
         writer.add_frames(signals, self._zero_s)
-        for update in updates:
-            if update.events or update.windows:
-                writer.add_events(self._own_rows(update.events))
-                writer.add_windows(self._own_rows(update.windows))
         writer.sync()
 
     def _own(self, run_time_s: float) -> float:
-        return max(0.0, run_time_s - self._zero_s)
+        return max(run_time_s - self._zero_s, 0.0)  # NaN stays NaN
 
-    def _own_rows(self, rows: list[_Span]) -> list[_Span]:
+    def _own_rows(self, rows: Iterable[Event | Window | Episode]) -> list[tuple[object, ...]]:
         return [
-            row._replace(start_s=self._own(row.start_s), end_s=self._own(row.end_s))
-            for row in rows
-            if row.end_s > self._zero_s
+            row._replace(start_s=self._own(row.start_s), end_s=self._own(row.end_s)) for row in rows
         ]
 
-    def _write_record(self, segments: list[ProfileSegment], notes: list[str]) -> None:
+    def _write_record(self, latest: _Entry, notes: list[str]) -> None:
         source, facts = self._monitor.source, self._monitor.source.facts
-        record = finishing.RunRecord(
+        has_owner = latest.owned[-1] >= self._first_segment
+        record = finishing.MonitorRecord(
             device=self._monitor.device,
             started_utc=self._started_utc,
             run_time_s=self._zero_s,
@@ -126,18 +134,18 @@ class _Part:
                 codec=facts.codec,
                 width_px=self._monitor.size_px[0] or None,
                 height_px=self._monitor.size_px[1] or None,
+                measurement_id=measurement_id(),
             ),
             notes=notes,
             settings=self._monitor.settings,
             profile=[
                 segment.model_copy(update={"start_s": self._own(segment.start_s)})
-                for segment in segments[self._first_segment :]
+                for segment in latest.segments[self._first_segment :]
             ],
-            # It holds only for the run's first driver.
-            given_profile=None if self._first_segment else self._monitor.given_profile,
+            given_profile=self._monitor.given_profile if has_owner else None,
         )
-        write_atomically(self.folder / finishing.RUN_RECORD, record.model_dump_json(indent=2))
-        self._segments = segments
+        write_atomically(self.folder / files.MONITOR_RECORD, record.model_dump_json(indent=2))
+        self._latest = latest
 
 
 class Recorder:
@@ -145,7 +153,8 @@ class Recorder:
 
     def __init__(self, out: Path, monitor: Monitor, rollover_s: float) -> None:
         self._out, self._monitor, self._rollover_s = out.absolute(), monitor, rollover_s
-        self._segments, self._track_id = monitor.scorer.segments, 0
+        self._segments, self._track_id = monitor.analyser.drivers.offline_segments(), 0
+        self._standing: dict[int, Episode] = {}
         self._part: _Part | None = None
         self._part_number = 0
         self._failure, self._failed_s = OSError(), -inf
@@ -158,9 +167,12 @@ class Recorder:
         """Queue the tick."""
         is_new_track = self._monitor.track_id != self._track_id
         if tick.messages or is_new_track:
-            self._segments, self._track_id = self._monitor.scorer.segments, self._monitor.track_id
+            self._segments = self._monitor.analyser.drivers.offline_segments()
+            self._track_id = self._monitor.track_id
         alerts = tick.of_type("alert")
-        entry = _Entry(tick.time_s, tick.arrived_s, tick.update, alerts, tick.saved, self._segments)
+        entry = _Entry(
+            tick.time_s, tick.arrived_s, tick.update, alerts, tick.saved, *self._segments
+        )
         self._worker.put(entry, is_urgent=bool(alerts) or is_new_track)
 
     def close(self) -> None:
@@ -173,17 +185,19 @@ class Recorder:
                 self._part.abandon()
                 self._monitor.problems.report("results", error)
             else:
-                if (self._part.folder / SUMMARY).exists():
+                if (self._part.folder / files.SUMMARY).exists():
                     self.finished = self._part.folder
         self._wait_for_finishers()
 
     def _write(self, entries: list[_Entry]) -> None:
         if entries[-1].arrived_s - self._failed_s < _RETRY_S:
+            self._follow_episodes(entries)
             raise self._failure.with_traceback(None)
         try:
             for number, group in groupby(entries, self._part_number_of):
                 self._add(number, list(group))
         except OSError as error:
+            self._follow_episodes(entries)
             if self._part:
                 self._part.abandon()
             self._part, self._failed_s = None, entries[-1].arrived_s
@@ -198,10 +212,20 @@ class Recorder:
         if number >= 0 and (self._part is None or number != self._part_number):
             if self._part:
                 self._part.close()
-            self._part, self._part_number = _Part(self._out, self._monitor, entries.pop(0)), number
+            self._part = _Part(self._out, self._monitor, entries[0], [*self._standing.values()])
+            self._part_number = number
             self._finish_others()
-        if self._part:
+            self._part.add(entries[1:])
+        elif self._part:
             self._part.add(entries)
+        self._follow_episodes(entries)
+
+    def _follow_episodes(self, entries: list[_Entry]) -> None:
+        """A new folder begins with the episodes that go on from the one before."""
+        for episode in (episode for entry in entries for episode in entry.update.episodes):
+            self._standing[episode.episode] = episode
+            if not isnan(episode.end_s):
+                del self._standing[episode.episode]
 
     def _finish_others(self) -> None:
         """In a process of its own, since a thread would hold Python's lock against the alarm."""

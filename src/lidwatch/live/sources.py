@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from lidwatch.errors import LidwatchError
-from lidwatch.pipeline.recordings import TABLE_SUFFIXES, display_name
+from lidwatch.pipeline.recordings import display_name
+from lidwatch.sources import TABLE_SUFFIXES
 from lidwatch.sources.camera import Arrival, Camera, CameraFeed, CameraSettings
 from lidwatch.sources.video import Video, VideoFacts, open_video
 from lidwatch.store.naming import folder_names
@@ -93,6 +94,8 @@ class Replay:
             if should_stop():
                 return
             yield Arrival(frame.time_s, frame, time.monotonic())
+        if end_s := self.facts.lost_until_s:
+            yield Arrival(end_s, None, time.monotonic())
 
 
 class CameraSource(CameraFeed):

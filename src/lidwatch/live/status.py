@@ -5,7 +5,8 @@ from math import inf, isfinite, nan
 from typing import Literal
 
 from lidwatch.analysis.alerts import Alert
-from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.analyser import Update
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals.learning import LEARNING_S
 from lidwatch.live.sources import Source
 from lidwatch.live.workers import Problems
@@ -31,11 +32,12 @@ _FIGURES = ("coverage", "perclos", "aecs_s", "yawns_per_min", "blinks_per_min", 
 class StatusKeeper:
     """Follows the ticks, and says when a status is due and what it holds."""
 
-    def __init__(self, source: Source, scorer: Scorer, problems: Problems) -> None:
-        self._source, self._scorer, self._problems = source, scorer, problems
+    def __init__(self, source: Source, analyser: OnlineAnalyser, problems: Problems) -> None:
+        self._source, self._analyser, self._problems = source, analyser, problems
         self._latencies_s: deque[float] = deque(maxlen=_TIMED_FRAMES)
         self._said: tuple[State, list[Alert]] | None = None
         self._said_s, self._seen_s, self._openness = -inf, -inf, nan
+        self._faces = nan
         self._frames = self._counted_frames = 0
         self._counted_s, self._fps = 0.0, nan
 
@@ -45,6 +47,7 @@ class StatusKeeper:
         """Take a tick, and give the status if one is due."""
         time_s, frame = arrival.time_s, arrival.frame
         self._openness = float(update.signals[-1].eye.value[-1])
+        self._faces = float(update.signals[-1].observations["faces"][-1])
         if isfinite(self._openness):
             self._seen_s = time_s
         if frame:
@@ -61,17 +64,22 @@ class StatusKeeper:
 
     def columns(self, state: State, standing: list[Alert]) -> dict[str, object]:
         """A status."""
-        scorer, latencies_s = self._scorer, sorted(self._latencies_s) or [nan]
+        analyser, latencies_s = self._analyser, sorted(self._latencies_s) or [nan]
         minute = (
-            scorer.window(scorer.end_s, _MINUTE_S) if scorer.end_s >= _FIRST_FIGURES_S else None
+            analyser.window(analyser.end_s, _MINUTE_S)
+            if analyser.end_s >= _FIRST_FIGURES_S
+            else None
         )
         return {
             "state": state,
             "standing": [alert.kind for alert in standing],
-            "learnt": scorer.profile.learnt_from_s / LEARNING_S if scorer.is_learning else 1.0,
+            "learnt": analyser.drivers.profile.learnt_from_s / LEARNING_S
+            if analyser.drivers.is_learning
+            else 1.0,
+            "faces": int(self._faces) if isfinite(self._faces) else None,
             "eye_openness": self._openness,
             **{name: getattr(minute, name, nan) for name in _FIGURES},
-            **scorer.policy.vehicle._asdict(),
+            **analyser.policy.vehicle._asdict(),
             "fps": self._fps,
             "frames": self._frames,
             "dropped_frames": self._source.dropped_frames,
@@ -80,10 +88,10 @@ class StatusKeeper:
         }
 
     def _state(self, time_s: float, has_picture: bool) -> State:
-        if self._scorer.policy.vehicle.ignition is False:
+        if self._analyser.policy.vehicle.ignition is False:
             return "parked"
         if not has_picture:
             return "no_picture"
         if time_s - self._seen_s > _UNSEEN_AFTER_S:
             return "unseen"
-        return "learning" if self._scorer.is_learning else "watching"
+        return "learning" if self._analyser.drivers.is_learning else "watching"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from lidwatch.analysis.alerts import Alert
-from lidwatch.analysis.scorer import Update
+from lidwatch.analysis.analyser import Update
 from lidwatch.live.messages import Message
 from lidwatch.sources.video import Frame
 

@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import MAX_STEP_S
-from lidwatch.store.folder import StoredResult
+from lidwatch.store.result import StoredResult
 
 MAX_POINTS = 8000
 """A longer trace keeps the lowest and highest value of each stretch, so no blink is lost."""

@@ -6,8 +6,8 @@ from html import escape
 from math import inf
 from typing import TYPE_CHECKING
 
-from lidwatch.output.verdict import judge
-from lidwatch.store.folder import StoredResult
+from lidwatch.output.verdict import Verdict, judge
+from lidwatch.store.result import StoredResult
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -16,10 +16,15 @@ if TYPE_CHECKING:
 class Result(StoredResult):
     """A finished analysis. The tables are Polars data frames, read when first asked for."""
 
+    @property
+    def verdict(self) -> Verdict:
+        """The level, from `danger` to `clear`, with its words and notes."""
+        return judge(self.summary)
+
     def _repr_html_(self) -> str:
-        verdict = judge(self.summary)
+        verdict = self.verdict
         title = f"{self.summary.input.name}: {verdict.headline}"
-        lines = map(escape, [*verdict.sentences, *self.summary.notes])
+        lines = map(escape, [*verdict.sentences, *verdict.notes])
         return "<br>".join([f"<b>{escape(title)}</b>", *lines])
 
     def plot(self, start_s: float = 0.0, end_s: float = inf) -> Figure:

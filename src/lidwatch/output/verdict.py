@@ -1,9 +1,13 @@
-"""A result in plain words, for the terminal and the top of the report."""
+"""A result in plain words, for the terminal, the index and the top of the report."""
 
-from typing import Literal, NamedTuple
+from collections import Counter
+from typing import Literal, NamedTuple, get_args
 
-from lidwatch.analysis.measures.drowsiness import MIN_COVERAGE
-from lidwatch.store.folder import Summary, Totals
+from lidwatch.analysis.alerts import AlertKind
+from lidwatch.analysis.alerts.policy import SHORTEST_DROWSY_WINDOW_S
+from lidwatch.store.freshness import staleness
+from lidwatch.store.summary import Summary, Totals
+from lidwatch.wording import clock, counted
 
 UNSEEN_REASONS = {
     "no_face": "no face was found",
@@ -18,73 +22,115 @@ UNSEEN_REASONS = {
     "no_data": "the table had no values",
     "too_small": "the eyes were too small in the picture",
 }
+CLEAR_COVERAGE = 0.7
 _FULL_COVERAGE = 0.95
+_BLINKS_WITHIN_S = 60.0
+
+Level = Literal["danger", "warning", "unknown", "clear"]
 
 
 class Verdict(NamedTuple):
-    """A verdict and the sentences that back it."""
+    """What a result comes to."""
 
-    level: Literal["danger", "warning", "unknown", "clear"]
+    level: Level
     headline: str
     sentences: list[str]
-
-
-def clock(time_s: float) -> str:
-    """A duration as people say it: `4.2 s`, `3 min 05 s`, `2 h 10 min`."""
-    if time_s < 59.95:
-        return f"{time_s:.1f} s"
-    minutes, seconds = divmod(round(time_s), 60)
-    return (
-        f"{minutes} min {seconds:02} s"
-        if minutes < 60
-        else f"{minutes // 60} h {minutes % 60:02} min"
-    )
-
-
-def counted(count: int, thing: str) -> str:
-    """`1 blink`, `2 blinks`."""
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+    """The figures that back it."""
+    notes: list[str]
+    """What was lost, what limits the result, and whether it is stale."""
 
 
 def judge(summary: Summary) -> Verdict:
-    """What happened. A driver who was not seen is never called alert."""
+    """The verdict is `clear` only if the episodes, the events and the coverage all agree."""
+    level: Level = "clear"
+    headline = "No alarm for sleep or drowsiness in the time that the eyes were seen."
+    if found := _danger(summary):
+        level, headline = "danger", found
+    elif found := _warning(summary):
+        level, headline = "warning", found
+    elif found := _doubt(summary):
+        level, headline = "unknown", found
+    notes = summary.notes + staleness(summary)
+    if summary.given_profile and len(summary.profile) > 1:
+        notes.append("In the tables, the given profile holds for the person who stayed longest.")
+    return Verdict(level, headline, _sentences(summary.totals), notes)
+
+
+def _danger(summary: Summary) -> str | None:
+    episodes, shut_s = summary.totals.episodes, summary.totals.longest_closure_s or 0
+    closures = episodes.get("closure", {})
+    if "sleep" in closures or "unresponsive" in closures:
+        return "The driver's eyes were shut long enough to count as sleep."
+    if "collapse" in episodes:
+        return "The driver's head dropped out of sight and did not come back up in time."
+    if shut_s >= summary.settings.alerts.sleep_s:
+        return f"The driver's eyes were shut for {clock(shut_s)}, though no sleep alarm was given."
+    if closures:
+        return f"The driver had {counted(closures['microsleep'], 'microsleep')}."
+    if "unresponsive" in episodes.get("distraction", {}):
+        return "The driver went on looking away from the road after the warning."
+    if shut_s >= summary.settings.alerts.microsleep_s:
+        return f"The driver's eyes were shut for {clock(shut_s)}, though no alarm was given."
+    return None
+
+
+def _warning(summary: Summary) -> str | None:
     totals = summary.totals
-    cause = UNSEEN_REASONS.get(max(totals.unseen_s, key=totals.unseen_s.__getitem__, default=""))
+    is_long_enough = totals.duration_s >= SHORTEST_DROWSY_WINDOW_S
+    if "drowsiness" in totals.episodes or (is_long_enough and _scores_drowsy(summary)):
+        return "The driver showed signs of drowsiness."
+    if "distraction" in totals.episodes:
+        return "The driver looked away from the road for too long."
+    return None
+
+
+def _doubt(summary: Summary) -> str | None:
+    totals = summary.totals
+    why = _why_unseen(totals)
     if not totals.coverage or totals.perclos is None:
-        headline = f"Nothing could be measured: {cause or 'the recording is too short'}."
-        return Verdict("unknown", headline, ["The driver's state is unknown throughout."])
+        return f"Nothing could be measured: {why or 'the recording is too short'}."
+    if totals.coverage < CLEAR_COVERAGE:
+        return "Too little of the driver's eyes was seen to judge."
+    if "fault" in totals.standing:
+        return "The eyes could not be seen at the end, so the driver's state is unknown."
+    if totals.alerts["fault"] + totals.repeats.get("fault", 0) > 1:
+        return "The eyes were lost too often, or for too long, to judge."
+    if _scores_drowsy(summary):
+        return "The drowsiness score is high, but the recording is too short to judge."
+    # A table has no scale of its own: only a blink shows that its usual level is an open eye.
+    is_blink_due = totals.duration_s >= _BLINKS_WITHIN_S or not summary.input.is_video
+    if is_blink_due and not (totals.events["blink"] or totals.events["long_closure"]):
+        return "No blink was found, so it is not known that the eyes were read rightly."
+    return None
+
+
+def _scores_drowsy(summary: Summary) -> bool:
+    return (summary.totals.peak_drowsiness or 0) >= summary.settings.alerts.drowsy_level
+
+
+def _why_unseen(totals: Totals) -> str | None:
+    return UNSEEN_REASONS.get(max(totals.unseen_s, key=totals.unseen_s.__getitem__, default=""))
+
+
+def _sentences(totals: Totals) -> list[str]:
+    if not totals.coverage or totals.perclos is None:
+        return ["The eyes' state is unknown throughout."]
     seen = f"The eyes were seen for {totals.coverage:.0%} of {clock(totals.duration_s)}"
-    if cause and totals.coverage < _FULL_COVERAGE:
-        seen += f"; for most of the rest {cause}, and that time is unknown"
+    if (why := _why_unseen(totals)) and totals.coverage < _FULL_COVERAGE:
+        seen += f"; for most of the rest {why}, and that time is unknown"
     yawns = "" if totals.yawns_per_min is None else f", {counted(totals.events['yawn'], 'yawn')}"
-    closing = (
-        "" if totals.aecs_s is None else f", and took {totals.aecs_s * 1000:.0f} ms to close (AECS)"
-    )
+    shut = f"The eyes were shut for {totals.perclos:.1%} of the time seen (PERCLOS)"
+    if totals.events["yawn"] and totals.perclos_without_yawns is not None:
+        shut += f", or {totals.perclos_without_yawns:.1%} outside yawns"
+    if totals.aecs_s is not None:
+        shut += f", and took {totals.aecs_s * 1000:.0f} ms to close (AECS)"
     sentences = [
         f"{seen}.",
         f"Counted: {counted(totals.events['blink'], 'blink')}, "
         f"{counted(totals.events['long_closure'], 'long closure')}{yawns}.",
-        f"The eyes were shut for {totals.perclos:.1%} of the time seen (PERCLOS){closing}.",
+        f"{shut}.",
     ]
-    if given := [f"{count} {kind}" for kind, count in totals.alerts.items() if count]:
-        sentences.append(f"Alerts: {', '.join(given)}.")
-    return Verdict(*_verdict(totals, summary.settings.alerts.drowsy_level), sentences)
-
-
-def _verdict(
-    totals: Totals, drowsy_level: float
-) -> tuple[Literal["danger", "warning", "unknown", "clear"], str]:
-    alerts = totals.alerts
-    if alerts["sleep"] or alerts["unresponsive"]:
-        return "danger", "The driver's eyes were shut long enough to count as sleep."
-    if alerts["microsleep"]:
-        return "danger", f"The driver had {counted(alerts['microsleep'], 'microsleep')}."
-    if alerts["drowsy"] or (
-        totals.duration_s >= 30 and (totals.peak_drowsiness or 0) >= drowsy_level
-    ):
-        return "warning", "The driver showed signs of drowsiness."
-    if alerts["distracted"]:
-        return "warning", "The driver looked away from the road for too long."
-    if totals.coverage < MIN_COVERAGE:
-        return "unknown", "Too little of the driver's eyes was seen to judge."
-    return "clear", "No alarm for sleep or drowsiness in the time that the eyes were seen."
+    worst = sum(map(Counter, totals.episodes.values()), Counter[str]())
+    if given := [f"{worst[kind]} {kind}" for kind in get_args(AlertKind) if worst[kind]]:
+        sentences.append(f"Episodes, by their worst alert: {', '.join(given)}.")
+    return sentences

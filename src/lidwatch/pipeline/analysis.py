@@ -1,38 +1,38 @@
 """Analysing one recording into a result folder."""
 
-import csv
-import platform
+import logging
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from math import isfinite
 from pathlib import Path
 
-from lidwatch import __version__
 from lidwatch.analysis.alerts import Alert
-from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.analyser import Update
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals import Profile, load_profile
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
-from lidwatch.output.verdict import clock
 from lidwatch.pipeline.recordings import Recording, StoredRecording, check_input, open_recording
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Video, open_video
-from lidwatch.storage import write_atomically
+from lidwatch.sources.video import Video
 from lidwatch.store import folder as files
-from lidwatch.store.folder import Summary
-from lidwatch.store.freshness import is_up_to_date, reusable_result, scoring_fingerprint
-from lidwatch.store.log import StoredObservations
+from lidwatch.store.finalize import SEVERAL_FACES, finalize
+from lidwatch.store.freshness import Renewal, renewal
+from lidwatch.store.log import LogWriter
 from lidwatch.store.naming import plain_name
-from lidwatch.store.publishing import check_is_replaceable, publishing
-from lidwatch.store.writer import ResultWriter
+from lidwatch.store.publishing import check_is_replaceable, drafting, publish
+from lidwatch.store.result import StoredResult
+from lidwatch.store.summary import Provenance, write_summary
+from lidwatch.store.tables import read_columns, read_rows
+from lidwatch.wording import clock
 
 Progress = Callable[[float, float | None], None]
 """Told the seconds of recording done, and the stated total if there is one."""
 MIN_CALIBRATION_S = 2.0
+_log = logging.getLogger(__name__)
 
 
 def analyze(
@@ -47,28 +47,18 @@ def analyze(
 ) -> Result:
     """Analyse a video, a folder of images or a table of eye openings.
 
-    `out` is the result folder itself. A result there is kept if it is up to date, and scored again
-    without tracking if only the scoring differs. Without `out` the files are temporary and last
-    as long as the result does, and no report is made unless `report` asks for one.
+    `out` is the result folder itself. This recording's result there is kept if it is up to date,
+    and scored again without tracking if only the scoring differs. Any other result there is moved
+    to a folder beside it. Without `out` the files are temporary and last as long as the result
+    does, and no report is made unless `report` asks for one.
     """
     path, settings, given = Path(path), settings or Settings(), as_profile(profile)
     report = out is not None if report is None else report
 
     def write(folder: Path) -> None:
-        check_input(path)
-        check_is_replaceable(folder)
-        if is_up_to_date(folder, path, settings, given, report=report, overlay=overlay):
-            return
-        recording: Recording
-        if earlier := reusable_result(folder, path, settings):
-            is_drawn = overlay and earlier.summary.input.is_video
-            video = open_video(path, settings.input.fps) if is_drawn else None
-            recording = StoredRecording(earlier, video)
-        else:
-            recording = open_recording(path, settings)
-        write_result(
-            recording, folder, settings, given, report=report, overlay=overlay, progress=progress
-        )
+        _, recording = recording_to_renew(path, folder, settings, given, report, overlay)
+        if recording:
+            write_result(recording, folder, settings, given, report, overlay, progress)
 
     return _result_of(write, out, plain_name(path))
 
@@ -87,23 +77,14 @@ def rescore(
     The result's own settings and given profile hold unless others are given. Its `input` and
     `tracking` settings cannot change. `out` is as for `analyze`, and may be the result's folder.
     """
-    earlier = result if isinstance(result, Result) else Result(result)
-    own, settings = earlier.summary.settings, settings or earlier.summary.settings
-    fixed = {"input": own.input, "tracking": own.tracking}
-    for name, section in fixed.items():
-        if getattr(settings, name) not in (section, type(section)()):
-            raise LidwatchError(
-                f"{earlier.folder}: other {name} settings need the recording. Analyse it again."
-            )
-    write = partial(
-        write_result,
-        StoredRecording(earlier),
-        settings=settings.model_copy(update=fixed),
-        profile=as_profile(profile) or earlier.summary.given_profile,
-        report=out is not None if report is None else report,
-        progress=progress,
+    earlier = StoredRecording(result if isinstance(result, Result) else Result(result))
+    settings, given = earlier.rescoring_with(settings, as_profile(profile))
+    report = out is not None if report is None else report
+    return _result_of(
+        lambda folder: write_result(earlier, folder, settings, given, report, progress=progress),
+        out,
+        plain_name(earlier.folder),
     )
-    return _result_of(write, out, plain_name(earlier.folder))
 
 
 def as_profile(profile: Profile | Path | str | None) -> Profile | None:
@@ -114,22 +95,48 @@ def as_profile(profile: Profile | Path | str | None) -> Profile | None:
 def calibrate(
     path: Path | str, settings: Settings | None = None, progress: Progress | None = None
 ) -> Profile:
-    """The profile of a rested person who looks at the road for most of a recording."""
+    """The profile of a rested person who looks at the road for most of a recording.
+
+    Of several people it is that of the one who was in the seat longest, and a warning is logged.
+    """
     settings = settings or Settings()
     recording = open_recording(Path(path), settings)
-    scorer = Scorer(settings, recording.source)
-    for _ in _in_real_time(recording, scorer, progress):
-        pass
-    profile = max(
-        (segment.profile for segment in scorer.segments), key=lambda own: own.learnt_from_s
-    )
-    open_s = profile.learnt_from_s * (1 - scorer.totals().perclos)
+    analyser, has_company = OnlineAnalyser(settings, recording.source), False
+    for update in _online(recording, analyser, progress):
+        has_company |= any((own.observations["faces"] > 1).any() for own in update.signals)
+    segments, longest = analyser.drivers.offline_segments()
+    profile, start_s = segments[longest[0]].profile, segments[longest[0]].start_s
+    open_s = profile.learnt_from_s * (1 - analyser.totals().perclos)
     if not open_s >= max(MIN_CALIBRATION_S, profile.learnt_from_s / 2):
         raise LidwatchError(
             f"{path}: the eyes were not seen open for long enough to learn them. "
             "Record a minute of the rested person looking ahead."
         )
+    if analyser.drivers.count > 1:
+        _log.warning(
+            f"There were {analyser.drivers.count} people in the seat, or changes of glasses. The "
+            f"profile is of the one who stayed longest, first seen at {clock(start_s)}."
+        )
+    if has_company:
+        _log.warning(SEVERAL_FACES)
     return profile
+
+
+def recording_to_renew(
+    path: Path,
+    folder: Path,
+    settings: Settings,
+    profile: Profile | None,
+    report: bool,
+    overlay: bool,
+) -> tuple[Renewal, Recording | None]:
+    """What `folder` needs to be up to date for the input at `path`, and what to make that from."""
+    check_input(path)
+    check_is_replaceable(folder)
+    needed = renewal(folder, path, settings, profile, report=report, overlay=overlay)
+    if needed == "analysed":
+        return needed, open_recording(path, settings)
+    return needed, StoredRecording(StoredResult(folder)) if needed == "rescored" else None
 
 
 def write_result(
@@ -137,63 +144,49 @@ def write_result(
     folder: Path,
     settings: Settings,
     profile: Profile | None = None,
-    *,
     report: bool = True,
     overlay: bool = False,
     progress: Progress | None = None,
-) -> None:
-    """Score a recording twice: for the alerts as in the cab, then for the rest with hindsight."""
+    *,
+    may_go_beside: bool = False,
+) -> Path:
+    """Log a recording as the online analyser meets it, finalize the log, and `publish` that."""
     check_is_replaceable(folder)
-    first = Scorer(settings, recording.source, profile)
-    with publishing(folder) as draft:
-        with ResultWriter(draft, recording.source) as writer:
-            for update in _in_real_time(recording, first, progress):
-                for signals in update.signals:
-                    writer.add_observations(signals.observations)
-                writer.add_alerts(update.alerts)
-            writer.sync()
-            second = Scorer(settings, recording.source, hindsight=first.segments)
-            write_measures(StoredObservations(draft / files.OBSERVATIONS), second, writer)
-            writer.sync()
+    analyser = OnlineAnalyser(settings, recording.source, profile)
+    with drafting(folder) as draft:
+        with LogWriter(draft, recording.source, recording.id.content_id) as log:
+            for update in _online(recording, analyser, progress):
+                log.add_observations(update.signals)
+                log.add_rows(files.EPISODES, update.episodes)
+                log.add_rows(files.ALERTS, update.alerts)
+            log.sync()
         facts, notes = recording.facts()
-        summary = summarise(writer, second, settings, facts, notes)
-        recipe = scoring_fingerprint(settings, profile)
-        summary = summary.model_copy(
-            update={"given_profile": profile, "scoring_fingerprint": recipe}
+        provenance = Provenance(
+            input=facts,
+            notes=notes,
+            settings=settings,
+            profile=analyser.drivers.offline_segments()[0],
+            given_profile=profile,
         )
-        if overlay and recording.video:
-            _write_overlay(recording.video, draft, summary)
-        if report:
-            from lidwatch.output.report import write_report
-
-            write_report(draft, summary)
-        write_atomically(draft / files.SUMMARY, summary.model_dump_json(indent=2) + "\n")
+        complete_draft(draft, provenance, report, recording.video if overlay else None)
+        return publish(draft, folder, recording.id, may_go_beside)
 
 
-def summarise(
-    writer: ResultWriter,
-    scorer: Scorer,
-    settings: Settings,
-    facts: files.InputFacts,
-    notes: list[str],
-) -> Summary:
-    """The summary of what `scorer` found and `writer` wrote."""
-    changes = [
-        f"At {clock(segment.start_s)} the driver or their glasses changed, "
-        "and the levels were learnt again."
-        for segment in scorer.segments[1:]
-    ]
-    return Summary(
-        totals=writer.totals(scorer.frames, scorer.totals()),
-        notes=list(dict.fromkeys(notes + changes)),
-        input=facts,
-        settings=settings,
-        profile=scorer.segments,
-        versions={"lidwatch": __version__, "python": platform.python_version()},
-    )
+def complete_draft(
+    draft: Path, provenance: Provenance, report: bool = True, overlaid: Video | None = None
+) -> None:
+    """Make a finished result of the folder that holds a log, with an overlay of `overlaid`."""
+    summary = finalize(draft, provenance)
+    if overlaid:
+        _write_overlay(overlaid, draft, provenance.settings)
+    if report:
+        from lidwatch.output.report import write_report
+
+        write_report(draft, summary)
+    write_summary(draft, summary)
 
 
-def _result_of(write: Callable[[Path], None], out: Path | str | None, name: str) -> Result:
+def _result_of(write: Callable[[Path], object], out: Path | str | None, name: str) -> Result:
     """What `write` puts in `out`, or in a folder that is deleted along with the result."""
     if out is not None:
         write(Path(out))
@@ -206,45 +199,29 @@ def _result_of(write: Callable[[Path], None], out: Path | str | None, name: str)
     return result
 
 
-def _in_real_time(
-    recording: Recording, scorer: Scorer, progress: Progress | None
+def _online(
+    recording: Recording, analyser: OnlineAnalyser, progress: Progress | None
 ) -> Iterator[Update]:
     for block in recording.blocks():
-        yield scorer.push(block)
+        yield analyser.push(block)
         if progress:
-            progress(scorer.end_s, recording.duration_s)
-    yield scorer.finish()
+            progress(analyser.end_s, recording.duration_s)
+    yield analyser.finish()
 
 
-def write_measures(observations: StoredObservations, scorer: Scorer, writer: ResultWriter) -> None:
-    """Write the frames, windows and events that `scorer` makes of `observations`."""
-    events = []
-    for block in observations.blocks():
-        update = scorer.push(block)
-        writer.add_frames(update.signals)
-        writer.add_windows(update.windows)
-        events += update.events
-    update = scorer.finish()
-    writer.add_windows(update.windows)
-    writer.add_events(sorted(events + update.events, key=lambda event: event.start_s))
-
-
-def _write_overlay(video: Video, folder: Path, summary: Summary) -> None:
+def _write_overlay(video: Video, folder: Path, settings: Settings) -> None:
     from lidwatch.output.overlay import OverlayFrame, write_overlay
 
     # Tracking again costs a fraction of the encoding, and spares every result the mask's units.
-    tracker = make_tracker(summary.settings.tracking, video)
+    tracker = make_tracker(settings.tracking, video)
 
     def frames() -> Iterator[OverlayFrame]:
-        with (folder / files.FRAMES).open(encoding="utf-8") as table:
-            for frame, row in zip(video.frames(), csv.DictReader(table), strict=True):
-                is_found = isfinite(tracker.observe(frame).yaw_deg)
-                eye, mouth = (
-                    float(row[name] or "nan") for name in ("eye_openness", "mouth_openness")
-                )
-                yield OverlayFrame(
-                    frame.time_s, frame.bgr(), tracker.mask_fit() if is_found else None, eye, mouth
-                )
+        rows = read_columns(folder / files.FRAMES, {"eye_openness": float, "mouth_openness": float})
+        # A file that was cut short has a last row with no frame.
+        for frame, (eye, mouth) in zip(video.frames(), rows, strict=False):
+            is_found = isfinite(tracker.observe(frame).yaw_deg)
+            fit = tracker.mask_fit() if is_found else None
+            yield OverlayFrame(frame.time_s, frame.bgr(), fit, eye, mouth)
 
-    alerts = list(files.read_rows(folder / files.ALERTS, Alert))
+    alerts = list(read_rows(folder / files.ALERTS, Alert))
     write_overlay(folder / files.OVERLAY, frames(), tracker.rig, alerts)

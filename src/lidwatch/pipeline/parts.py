@@ -17,12 +17,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from lidwatch.observation import OBSERVATION_DTYPE, FaceObservation, Observations, SignalSource
-from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecord, in_blocks
+from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecording, in_blocks
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, VideoFacts, open_video
 from lidwatch.storage import replacing, write_atomically
-from lidwatch.store.folder import InputFacts
 from lidwatch.tracking import Tracker
 
 _STEADY_S, _COMPARED_S = 10.0, 1.0
@@ -64,13 +63,11 @@ def track_part(
     write_atomically(_facts_file(file), TypeAdapter(_PartFacts).dump_json(facts))
 
 
-class JoinedRecording:
+class JoinedRecording(VideoRecording):
     """The parts of one video, end to end."""
 
     def __init__(self, path: Path, settings: Settings, files: Sequence[Path]) -> None:
-        self.video = open_video(path, settings.input.fps)
-        self._record = VideoRecord(path, settings, self.video.facts.codec)
-        self.duration_s = self.video.facts.stated_duration_s
+        super().__init__(path, settings)
         self._stretches: list[Observations] = []
         self._notes: dict[str, None] = {}
         joined, before = self.video.facts, None
@@ -92,15 +89,13 @@ class JoinedRecording:
             if is_last:
                 break
 
-    def blocks(self) -> Iterator[Observations]:
-        """The observations, in time order."""
+    def _tracked_blocks(self) -> Iterator[Observations]:
         for rows in self._stretches:
             for start in range(0, len(rows), BLOCK_ROWS):
-                yield self._record.count(np.array(rows[start : start + BLOCK_ROWS]))
+                yield np.array(rows[start : start + BLOCK_ROWS])
 
-    def facts(self) -> tuple[InputFacts, list[str]]:
-        """What the input is, and notes on what limits it."""
-        return self._record.facts(self.video.facts, list(self._notes))
+    def _tracker_notes(self) -> list[str]:
+        return list(self._notes)
 
 
 def _observe(

@@ -1,23 +1,26 @@
 """Any input, a video, a table or an earlier result, as a stream of observations."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-
+from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError, hide_addresses
-from lidwatch.observation import FaceObservation, Observations, SignalSource, stack
+from lidwatch.models.bundled import measurement_id
+from lidwatch.observation import FaceObservation, Observations, Sight, SignalSource, stack
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Video, VideoFacts, open_video
-from lidwatch.store.folder import InputFacts, StoredResult, is_result_folder
-from lidwatch.store.freshness import content_sample, input_fingerprint
+from lidwatch.sources import TABLE_SUFFIXES
+from lidwatch.sources.video import Video, open_video
+from lidwatch.store.folder import is_result_folder
+from lidwatch.store.freshness import input_fingerprint
+from lidwatch.store.identity import RecordingId, identify, recording_of
 from lidwatch.store.naming import storable
+from lidwatch.store.result import StoredResult
+from lidwatch.store.summary import InputFacts
 
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
-SMALL_EYE_PX = 14
 BLOCK_ROWS = 8192
 _BLOCK_FRAMES = 300
 
@@ -25,6 +28,7 @@ _BLOCK_FRAMES = 300
 class Recording(Protocol):
     """Something to score."""
 
+    id: RecordingId
     source: SignalSource
     duration_s: float | None
     """The stated length, for showing progress."""
@@ -43,55 +47,51 @@ class Recording(Protocol):
         ...
 
 
-class VideoRecord:
-    """Keeps account of one video's observations, wherever they were made."""
+class VideoRecording(ABC):
+    """A video file or an image folder, wherever its observations are made."""
 
-    def __init__(self, path: Path, settings: Settings, codec: str) -> None:
-        self._facts = _facts_of(path, settings, codec)
-        self._faces = self._small_faces = self._shared_frames = 0
-
-    def count(self, block: Observations) -> Observations:
-        """Note the faces in `block`, and hand it on."""
-        self._faces += int(np.isfinite(block["eye_width_px"]).sum())
-        self._small_faces += int((block["eye_width_px"] < SMALL_EYE_PX).sum())
-        self._shared_frames += int((block["faces"] > 1).sum())
-        return block
-
-    def facts(self, video: VideoFacts, tracker_notes: list[str]) -> tuple[InputFacts, list[str]]:
-        """What the input is, and notes on what limits it."""
-        notes = video.notes + tracker_notes
-        if not self._faces:
-            notes.append("No face was found. Check that the camera shows the driver.")
-        elif self._small_faces > self._faces / 2:
-            notes.append(
-                f"Warning: the eyes are under {SMALL_EYE_PX} pixels wide, too few to read the lids "
-                "well. Move the camera closer or record at a higher resolution."
-            )
-        if self._shared_frames:
-            notes.append(
-                "Several faces were in view, and the largest that stayed was taken for the "
-                "driver's. If that is wrong, say where the driver sits with --seat."
-            )
-        size = {"width_px": video.width_px, "height_px": video.height_px}
-        return self._facts.model_copy(update=size), notes
-
-
-class VideoRecording:
-    """A video file or an image folder, tracked as it is decoded."""
+    source: SignalSource
 
     def __init__(self, path: Path, settings: Settings) -> None:
         self.video = open_video(path, settings.input.fps)
-        self._record = VideoRecord(path, settings, self.video.facts.codec)
-        self._tracker = make_tracker(settings.tracking, self.video)
-        self.source, self.duration_s = self._tracker.source, self.video.facts.stated_duration_s
+        self.id, self._facts = _facts_of(path, settings, self.video.facts.codec)
+        self.duration_s = self.video.facts.stated_duration_s
 
     def blocks(self) -> Iterator[Observations]:
-        """The observations, in time order."""
-        return map(self._record.count, in_blocks(map(self._tracker.observe, self.video.frames())))
+        """The observations, in time order. An end that the file has lost is an unseen one."""
+        track_id = 0
+        for block in self._tracked_blocks():
+            yield block
+            track_id = int(block["track_id"][-1]) if len(block) else track_id
+        if end_s := self.video.facts.lost_until_s:
+            yield stack([FaceObservation.unseen(end_s, Sight.NO_FRAMES, track_id)])
 
     def facts(self) -> tuple[InputFacts, list[str]]:
         """What the input is, and notes on what limits it."""
-        return self._record.facts(self.video.facts, getattr(self._tracker, "notes", []))
+        video = self.video.facts
+        size = {"width_px": video.width_px, "height_px": video.height_px}
+        return self._facts.model_copy(update=size), video.notes + self._tracker_notes()
+
+    @abstractmethod
+    def _tracked_blocks(self) -> Iterator[Observations]: ...
+
+    @abstractmethod
+    def _tracker_notes(self) -> list[str]: ...
+
+
+class TrackedRecording(VideoRecording):
+    """A video that is tracked as it is decoded."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        super().__init__(path, settings)
+        self._tracker = make_tracker(settings.tracking, self.video)
+        self.source = self._tracker.source
+
+    def _tracked_blocks(self) -> Iterator[Observations]:
+        return in_blocks(map(self._tracker.observe, self.video.frames()))
+
+    def _tracker_notes(self) -> list[str]:
+        return getattr(self._tracker, "notes", [])
 
 
 class TableRecording:
@@ -102,7 +102,7 @@ class TableRecording:
     def __init__(self, path: Path, settings: Settings) -> None:
         from lidwatch.sources.signal_table import read_signal_table
 
-        self._facts = _facts_of(path, settings, "table")
+        self.id, self._facts = _facts_of(path, settings, "table")
         self._observations, self.source = read_signal_table(path, settings.input)
         self.duration_s: float | None = float(self._observations["time_s"][-1])
 
@@ -117,14 +117,17 @@ class TableRecording:
 
 
 class StoredRecording:
-    """What an earlier result observed. `video` is needed only to draw an overlay."""
+    """What an earlier result observed."""
 
-    def __init__(self, result: StoredResult, video: Video | None = None) -> None:
-        self._observations, self._summary, self.video = result.observations, result.summary, video
+    video = None
+
+    def __init__(self, result: StoredResult) -> None:
+        self._observations, self._summary = result.observations, result.summary
         if not result.has_all_observations():
             raise LidwatchError(
                 f"{result.folder}: its observations are cut short. Analyse the recording again."
             )
+        self.folder, self.id = result.folder, recording_of(result)
         self.source = self._observations.source
         self.duration_s: float | None = result.summary.totals.duration_s
 
@@ -134,13 +137,26 @@ class StoredRecording:
 
     def facts(self) -> tuple[InputFacts, list[str]]:
         """What the earlier result said of its input."""
-        return self._summary.input, self._summary.notes
+        return self._summary.input.model_copy(update=self.id._asdict()), self._summary.notes
+
+    def rescoring_with(
+        self, settings: Settings | None, profile: Profile | None
+    ) -> tuple[Settings, Profile | None]:
+        """The settings and the profile to score it with: its own, unless others are given."""
+        own = self._summary.settings
+        settings, fixed = settings or own, {"input": own.input, "tracking": own.tracking}
+        for name, section in fixed.items():
+            if getattr(settings, name) not in (section, type(section)()):
+                raise LidwatchError(
+                    f"{self.folder}: other {name} settings need the recording. Analyse it again."
+                )
+        return settings.model_copy(update=fixed), profile or self._summary.given_profile
 
 
 def open_recording(path: Path, settings: Settings) -> Recording:
     """The input at `path`, which is checked at once."""
     check_input(path)
-    return TableRecording(path, settings) if is_table(path) else VideoRecording(path, settings)
+    return TableRecording(path, settings) if is_table(path) else TrackedRecording(path, settings)
 
 
 def refuse_address(path: Path) -> None:
@@ -181,16 +197,19 @@ def display_name(path: Path) -> str:
     return storable(path.absolute().name)
 
 
-def _facts_of(path: Path, settings: Settings, codec: str) -> InputFacts:
+def _facts_of(path: Path, settings: Settings, codec: str) -> tuple[RecordingId, InputFacts]:
     """Taken before the input is read, so that one that grows meanwhile counts as changed."""
     try:
-        sample, fingerprint = content_sample(path), input_fingerprint(path, settings)
+        recording = identify(path)
+        fingerprint = input_fingerprint(path, recording, settings)
     except OSError as error:
         raise LidwatchError(f"{path}: {error.strerror}. Check its permissions.") from error
-    return InputFacts(
+    return recording, InputFacts(
         name=display_name(path),
         codec=codec,
         path=storable(path.resolve()),
-        content_sample=sample,
+        content_id=recording.content_id,
+        content_sample=recording.content_sample,
+        measurement_id=measurement_id(),
         fingerprint=fingerprint,
     )

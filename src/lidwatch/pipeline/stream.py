@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lidwatch.analysis.scorer import Scorer, Update
+from lidwatch.analysis.analyser import Update
+from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import stack
@@ -27,7 +28,7 @@ class Stream:
     ) -> None:
         settings = settings or Settings()
         self.tracker = make_tracker(settings.tracking)
-        self.scorer = Scorer(settings, self.tracker.source, as_profile(profile))
+        self.analyser = OnlineAnalyser(settings, self.tracker.source, as_profile(profile))
         self._freeze = FreezeDetector()
         self._first_s: float | None = None
         self._last_s, self._shape = -inf, (0, 0)
@@ -55,8 +56,8 @@ class Stream:
         frame = Frame(time_s - self._first_s, gray, after_break=gray.shape != self._shape)
         self._shape = gray.shape
         self._freeze.check(frame)
-        return self.scorer.push(stack([self.tracker.observe(frame)]))
+        return self.analyser.push(stack([self.tracker.observe(frame)]))
 
     def finish(self) -> Update:
         """End the stream: the events under way, and the last window."""
-        return self.scorer.finish()
+        return self.analyser.finish()

@@ -7,11 +7,11 @@ import numpy as np
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import MAX_STEP_S, Floats, Observations, Sight, SignalSource, unseen_block
 from lidwatch.settings import InputSettings
+from lidwatch.sources import MAX_DURATION_S
 from lidwatch.sources.openface import is_openface, is_openface_column, read_openface
 from lidwatch.sources.signal_codes import is_lost_code, is_zero_a_code, rises_in_blinks
 from lidwatch.sources.tables import Table, column_key, read_table
 
-MAX_DURATION_S = 31 * 86_400
 _SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 

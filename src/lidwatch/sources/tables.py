@@ -14,11 +14,11 @@ import polars as pl
 
 from lidwatch.errors import LidwatchError, WrongKindError
 from lidwatch.observation import Floats
+from lidwatch.sources.workbook import workbook_text
 from lidwatch.storage import read_table_text
 from lidwatch.storage import spreadsheet_text as spreadsheet_text
 
 MAX_TABLE_BYTES = 2_000_000_000
-MAX_WORKBOOK_BYTES = 100_000_000
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
 _LINE = "\0line"
@@ -129,7 +129,7 @@ def read_table(
     the columns whose names satisfy `is_used` are read, which saves much in a wide table.
     """
     text = (
-        _workbook_text(path)
+        workbook_text(path)
         if path.suffix.lower() == ".xlsx"
         else read_table_text(path, MAX_TABLE_BYTES)
     )
@@ -194,15 +194,3 @@ def _cells(
             "With decimal commas, separate the columns by semicolons or tabs."
         )
     return cells.select(*(names[at] for at in used), _LINE)
-
-
-def _workbook_text(path: Path) -> str:
-    from fastexcel import FastExcelError, read_excel
-
-    try:
-        if path.stat().st_size > MAX_WORKBOOK_BYTES:
-            raise LidwatchError(f"{path}: a workbook may be 100 MB at most. Save it as CSV.")
-        sheet = read_excel(path).load_sheet(0, header_row=None, skip_rows=0, dtypes="string")
-    except (OSError, FastExcelError) as error:
-        raise LidwatchError(f"{path}: it cannot be read as a workbook. Save it again.") from error
-    return sheet.to_polars().write_csv(include_header=False)

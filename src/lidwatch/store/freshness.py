@@ -1,39 +1,31 @@
-"""Whether a result still answers for its input, settings and profile."""
+"""Whether a result still answers for its input, settings and profile, and for this version."""
 
-import hashlib
-import os
 from pathlib import Path
+from typing import Literal
 
 from lidwatch import __version__
 from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.models.bundled import measurement_id
-from lidwatch.settings import Settings
+from lidwatch.settings import Settings, settings_from_stored
 from lidwatch.store import folder as files
-from lidwatch.store.folder import StoredResult
+from lidwatch.store.identity import RecordingId, digest, identify, listing
+from lidwatch.store.result import StoredResult
+from lidwatch.store.summary import Summary, digests_of
 
-_SAMPLE_BYTES = 65_536
-
-
-def content_sample(path: Path) -> str:
-    """A digest that a copy shares: of the size and both ends, as reading it all is slow."""
-    if path.is_dir():
-        return _digest([(name, size) for name, size, _ in _listing(path)])
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        start = file.read(_SAMPLE_BYTES)
-        file.seek(max(0, size - _SAMPLE_BYTES))
-        return _digest(size, hashlib.sha256(start + file.read()).digest())
+Renewal = Literal["kept", "rescored", "analysed"]
 
 
-def input_fingerprint(path: Path, settings: Settings) -> str:
+def input_fingerprint(path: Path, recording: RecordingId, settings: Settings) -> str:
     """A digest of all that decides the raw observations of the input at `path`."""
     tracking = settings.tracking
-    return _digest(
+    return digest(
         __version__,
         measurement_id(),
-        _listing(path) if path.is_dir() else (path.stat().st_mtime_ns, content_sample(path)),
+        recording.content_id,
+        # The id samples a long video, so it could miss a repair.
+        [file.stat().st_mtime_ns for file in (listing(path) if path.is_dir() else [path])],
         settings.input.model_dump_json(),
         tracking.model_dump_json(exclude={"model", "mask"}),
         _contents(tracking.model),
@@ -44,7 +36,7 @@ def input_fingerprint(path: Path, settings: Settings) -> str:
 def scoring_fingerprint(settings: Settings, profile: Profile | None) -> str:
     """A digest of all that turns raw observations into a result."""
     not_scoring = {"input": True, "tracking": True, "windows": {"drowsiness_model"}}
-    return _digest(
+    return digest(
         SCORING_REVISION,
         settings.model_dump_json(exclude=not_scoring),  # type: ignore[arg-type]
         _contents(settings.windows.drowsiness_model),
@@ -52,17 +44,7 @@ def scoring_fingerprint(settings: Settings, profile: Profile | None) -> str:
     )
 
 
-def reusable_result(folder: Path, path: Path, settings: Settings) -> StoredResult | None:
-    """The finished result in `folder`, if tracking `path` again would observe the same."""
-    try:
-        result = StoredResult(folder)
-        is_same = result.summary.input.fingerprint == input_fingerprint(path, settings)
-    except (LidwatchError, OSError):
-        return None
-    return result if is_same and result.has_all_observations() else None
-
-
-def is_up_to_date(
+def renewal(
     folder: Path,
     path: Path,
     settings: Settings,
@@ -70,31 +52,38 @@ def is_up_to_date(
     *,
     report: bool = False,
     overlay: bool = False,
-) -> bool:
-    """Whether `folder` holds, finished and whole, what analysing `path` so would put there."""
-    result = reusable_result(folder, path, settings)
-    if result is None:
-        return False
-    summary, wanted = result.summary, [files.FRAMES, *files.ROW_TYPES]
-    wanted += [files.REPORT] * report + [files.OVERLAY] * (overlay and summary.input.is_video)
-    return summary.scoring_fingerprint == scoring_fingerprint(settings, profile) and all(
-        (folder / name).is_file() for name in wanted
-    )
+) -> Renewal:
+    """What must be done for `folder` to hold what analysing `path` so would put there."""
+    try:
+        result = StoredResult(folder)
+        fingerprint = input_fingerprint(path, identify(path), settings)
+    except (LidwatchError, OSError):
+        return "analysed"
+    summary = result.summary
+    if summary.input.fingerprint != fingerprint or not result.has_all_observations():
+        return "analysed"
+    is_drawn = overlay and summary.input.is_video
+    wanted = [*files.TABLES, *[files.REPORT] * report, *[files.OVERLAY] * is_drawn]
+    is_whole = all((folder / name).is_file() for name in wanted)
+    if is_whole and summary.scoring_fingerprint == scoring_fingerprint(settings, profile):
+        return "kept"
+    return "analysed" if is_drawn else "rescored"
 
 
-def _digest(*facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+def staleness(summary: Summary) -> list[str]:
+    """Why this version would not give the same result, if it would not."""
+    notes = []
+    if summary.input.measurement_id != measurement_id():
+        cure = "Analyse the recording again to renew it."
+        notes.append(f"This result is stale: another version of lidwatch measured it. {cure}")
+    elif summary.versions.get("scoring") != str(SCORING_REVISION):
+        cure = "`lidwatch rescore` renews it."
+        notes.append(f"This result is stale: another version of lidwatch scored it. {cure}")
+    if unknown := settings_from_stored(summary.stored_settings)[1]:
+        notes.append(f"This version does not take its settings {', '.join(unknown)}.")
+    return notes
 
 
-def _contents(model: Path | None) -> bytes | None:
+def _contents(model: Path | None) -> list[str] | None:
     # Whatever loads a missing model says so.
-    return hashlib.sha256(model.read_bytes()).digest() if model and model.is_file() else None
-
-
-def _listing(folder: Path) -> list[tuple[str, int, int]]:
-    with os.scandir(folder) as entries:
-        return sorted(
-            (entry.name, entry.stat().st_size, entry.stat().st_mtime_ns)
-            for entry in entries
-            if entry.is_file() and not entry.name.startswith(".")
-        )
+    return [*digests_of(model.parent, [model.name]).values()] if model else None

@@ -1,95 +1,117 @@
-"""Building a result aside and moving it into place, so that a broken run spoils nothing."""
+"""Moving a finished draft into place, at the cost of no other result and of no user's work."""
 
-import shutil
-import time
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from lidwatch.errors import LidwatchError
-from lidwatch.storage import check_not_in_use
+from lidwatch.errors import LidwatchError, printable
+from lidwatch.storage import check_not_in_use, scratch_folder
 from lidwatch.store import folder as files
+from lidwatch.store.identity import RecordingId, recording_in
+from lidwatch.store.summary import digests_of, unedited_files
+from lidwatch.store.swap import ARRIVING, folder_lock, roll_forward, swap
+from lidwatch.store.tables import has_added_columns
 
-_REMADE = (files.SUMMARY, files.REPORT, files.OVERLAY)
-_LOCK = ".lock"
-_MONITOR_RECORD = "monitor.json"
-# Long enough for the worker of a run that was killed to notice and stop.
-_LOCK_WAIT_S, _LOCK_POLL_S = 10, 0.1
-
-
-def check_is_ours(folder: Path) -> None:
-    """Refuse a folder that holds anything, unless it is a result."""
-    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if not (is_free or files.is_result_folder(folder)):
-        raise LidwatchError(
-            f"{folder}: it exists and lidwatch did not make it. Move it, or choose another --out."
-        )
+_log = logging.getLogger(__name__)
 
 
 def check_is_replaceable(folder: Path) -> None:
-    """Refuse also a monitor's folder: the alerts as they sounded cannot be made again."""
-    check_is_ours(folder)
-    if (folder / _MONITOR_RECORD).exists():
+    """Refuse a folder that holds anything but a result, and a monitor's record of what sounded."""
+    if not (_is_empty(folder) or files.is_result_folder(folder)):
+        raise LidwatchError(
+            f"{folder}: it exists and lidwatch did not make it. Move it, or choose another --out."
+        )
+    if (folder / files.MONITOR_RECORD).exists():
         raise LidwatchError(f"{folder}: it is a monitor's record of a shift. Choose another --out.")
 
 
 @contextmanager
-def publishing(folder: Path) -> Iterator[Path]:
-    """Yield a hidden folder whose files replace those in `folder` if the block succeeds.
+def drafting(folder: Path) -> Iterator[Path]:
+    """Yield an empty, hidden folder in which to build the result that is meant for `folder`."""
+    _check_not_in_use(folder)  # before hours of work, as well as after them
+    with scratch_folder(folder.resolve().parent, ".unfinished-") as scratch:
+        (scratch / "result").mkdir()
+        yield scratch / "result"
 
-    An earlier result stays whole until then, and files that the user put beside it stay for good.
+
+def places_beside(folder: Path, recording: RecordingId | None) -> Iterator[Path]:
+    """Where the result of `recording` goes if another has `folder`: the first that is free."""
+    tag = (recording and (recording.content_id or recording.content_sample)) or "kept"
+    name = f"{folder.name}-{tag[:8]}"
+    return (folder.with_name(f"{name}-{number}" if number > 1 else name) for number in count(1))
+
+
+def publish(draft: Path, folder: Path, recording: RecordingId, may_go_beside: bool) -> Path:
+    """Make `draft` the result of `recording` in `folder`, and give the folder that it went to.
+
+    Only that recording's own result is replaced. Any other in `folder` is moved to a place beside
+    it, or with `may_go_beside` it stays and the new one goes there.
     """
-    check_is_ours(folder)
-    folder = folder.absolute()
-    replaced = [folder / name for name in (*_REMADE, files.FRAMES, *files.ROW_TYPES)]
-    check_not_in_use(replaced)  # before hours of work, and again after them
-    with _own_draft(folder) as draft:
-        yield draft
-        check_not_in_use([*replaced, folder / files.OBSERVATIONS])
-        folder.mkdir(exist_ok=True)
-        for name in _REMADE:
-            (folder / name).unlink(missing_ok=True)
-        # The observations mark the folder as ours, and the summary marks it as finished.
-        for path in sorted(
-            _files_in(draft),
-            key=lambda path: (path.name == files.SUMMARY, path.name != files.OBSERVATIONS),
-        ):
-            shutil.move(path, folder / path.name)
+    for place in chain([folder], places_beside(folder, recording)):
+        with folder_lock(place):
+            roll_forward(place)
+            if not may_go_beside:
+                check_is_replaceable(place)
+            if not _is_empty(place) and not recording.matches(owner := recording_in(place)):
+                if may_go_beside:
+                    continue
+                _check_not_in_use(place)
+                _set_aside(place.resolve(), owner)
+            if place.exists():
+                _check_not_in_use(place)
+                swap(draft, place, _leaving(draft, place))
+            else:
+                draft.rename(place.resolve())
+            break
+    return place
 
 
-@contextmanager
-def _own_draft(folder: Path) -> Iterator[Path]:
-    """An empty folder beside `folder`, which no other run uses meanwhile."""
-    draft = folder.with_name(f".{folder.name}.unfinished")
-    lock, deadline_s = FileLock(draft / _LOCK), time.monotonic() + _LOCK_WAIT_S
-    while not lock.is_locked:
-        draft.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(timeout=0)
-        except (Timeout, FileNotFoundError) as error:  # the latter if its holder has just finished
-            if time.monotonic() >= deadline_s:
-                raise LidwatchError(
-                    f"{folder}: another run is writing it. Wait for that one."
-                ) from error
-            time.sleep(_LOCK_POLL_S)
-    try:
-        _empty(draft)
-        yield draft
-    finally:
-        with suppress(OSError):
-            _empty(draft)
-            (draft / _LOCK).unlink()  # while it is held, so that nobody locks a file that is gone
-        lock.release()
-        with suppress(OSError):  # a run that waited may have moved in
-            draft.rmdir()
+def replace_provisional(draft: Path, folder: Path) -> None:
+    """Put `draft` in place of the tables that a monitor wrote into `folder` as it ran."""
+    with folder_lock(folder):
+        _check_not_in_use(folder)
+        # They have no digests, so only an edit of their columns can be told.
+        names = (files.FRAMES, files.EVENTS, files.WINDOWS)
+        edited = [name for name in names if has_added_columns(folder / name)]
+        swap(draft, folder, {name: _keep(folder, name) for name in edited})
 
 
-def _empty(draft: Path) -> None:
-    for path in _files_in(draft):
-        path.unlink()
+def _is_empty(folder: Path) -> bool:
+    return not folder.exists() or (
+        folder.is_dir() and all(path.name == ARRIVING for path in folder.iterdir())
+    )
 
 
-def _files_in(draft: Path) -> list[Path]:
-    return [path for path in draft.iterdir() if path.name != _LOCK]
+def _check_not_in_use(folder: Path) -> None:
+    check_not_in_use(folder / name for name in files.EDITABLE)
+
+
+def _set_aside(folder: Path, owner: RecordingId | None) -> None:
+    aside = next(place for place in places_beside(folder, owner) if not place.exists())
+    folder.rename(aside)
+    what = "another recording's result" if owner else "a result that cannot be read"
+    _log.warning(printable(f"{folder} held {what}, which is kept as {aside.name}."))
+
+
+def _leaving(draft: Path, folder: Path) -> dict[str, str | None]:
+    """Which files of `folder` must make way, and the name under which each is kept, if it is."""
+    old, new = digests_of(folder, files.EDITABLE), digests_of(draft, files.EDITABLE)
+    unedited, leaving = unedited_files(folder, old), dict[str, str | None]()
+    is_drawn_alike = all(old.get(name) == new[name] for name in (files.FRAMES, files.ALERTS))
+    for name, digest in old.items():
+        # An overlay takes long to draw, and cannot be drawn at all once the video is gone.
+        is_lone_overlay = name == files.OVERLAY and name not in new
+        if digest == new.get(name) or (is_lone_overlay and is_drawn_alike):
+            continue
+        leaving[name] = _keep(folder, name) if is_lone_overlay or name not in unedited else None
+    return leaving
+
+
+def _keep(folder: Path, name: str) -> str:
+    stem, suffix = name.split(".")
+    names = (f"{stem}.kept-{number}.{suffix}" for number in count(1))
+    kept = next(own for own in names if not (folder / own).exists())
+    _log.warning(printable(f"The earlier {folder / name} is kept as {kept}."))
+    return kept

@@ -10,7 +10,8 @@ from lidwatch.evaluation.labels import Label, Labels
 from lidwatch.evaluation.truth import spans_by_kind
 from lidwatch.mask import Action, Rig
 from lidwatch.mask import equations as eq
-from lidwatch.store.folder import EVENTS, read_rows
+from lidwatch.store.folder import EVENTS
+from lidwatch.store.tables import read_rows
 from lidwatch.studio.session import Session
 from lidwatch.studio.suggestions import from_usual_pose
 

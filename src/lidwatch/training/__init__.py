@@ -6,7 +6,8 @@ from pathlib import Path
 from lidwatch.errors import LidwatchError
 from lidwatch.mask import load_rig
 from lidwatch.settings import Settings
-from lidwatch.tracking.aam.model import AamModel, save_model
+from lidwatch.storage import check_same_kind
+from lidwatch.tracking.aam.model import AamModel, load_model, save_model
 from lidwatch.training.building import build_model
 from lidwatch.training.example import Example
 from lidwatch.training.inputs import read_examples
@@ -31,8 +32,7 @@ def train(
     settings, out = settings or Settings(), Path(out)
     if not inputs:
         raise LidwatchError("There is nothing to train on. Name a video, annotations or a folder.")
-    if out.is_dir() or (out.exists() and out.suffix.lower() != ".npz"):
-        raise LidwatchError(f"{out}: it exists and is not a model. Give --out a new .npz name.")
+    check_same_kind(out, load_model, "a model")
     rig = load_rig(settings.tracking.mask)
     examples: list[Example] = []
     for done, path in enumerate(inputs, 1):

@@ -4,7 +4,7 @@ from math import isnan
 
 import numpy as np
 
-from lidwatch.analysis.alerts.alert import Alarm, Alert, AlertKind
+from lidwatch.analysis.alerts.alert import Alarm, AlertKind, Transition
 from lidwatch.analysis.events import Findings
 from lidwatch.observation import Flags
 from lidwatch.settings import AlertSettings
@@ -19,14 +19,17 @@ _ROUNDING_S = 1e-6
 class ClosureAlarm(Alarm):
     """Escalates while the eyes stay shut or hidden. Only eyes seen open clear it."""
 
-    def __init__(self, settings: AlertSettings, shut_level: float) -> None:
-        super().__init__()
+    def __init__(
+        self, settings: AlertSettings, shut_level: float, transitions: list[Transition]
+    ) -> None:
+        super().__init__("closure", transitions)
         self._settings, self._shut_level = settings, shut_level + 1e-6
         self._asleep_s = self._yawned_s = self._recovery = self._last_s = 0.0
+        self._asleep_until_s = 0.0
         self._shut_frames = 0
         self._is_slumped = self._has_sounded = False
 
-    def push(self, findings: Findings, alerts: list[Alert]) -> Flags:
+    def push(self, findings: Findings) -> Flags:
         """Take the next block. Gives the samples at which a closure that has sounded goes on."""
         is_asleep = np.zeros(len(findings.shut_s), bool)
         signals, frames_to_sleep = findings.signals, self._settings.sleep_frames
@@ -39,7 +42,7 @@ class ClosureAlarm(Alarm):
                 if not is_hidden:
                     is_head_down = signals.head_pitch_deg[index] <= _SLUMP_PITCH_DEG
                     self._is_slumped = is_head_down and shut_for_s >= _SLUMP_SHUT_S
-                    self._recover(step_s, openness)
+                    self._recover(time_s, step_s, openness)
                 # The shut clock stops for eyes out of sight, but a sleeper is not excused by that.
                 is_held = self._has_sounded or (self._is_slumped and is_hidden)
                 if is_held and (is_hidden or shut_for_s or openness <= self._shut_level):
@@ -50,25 +53,27 @@ class ClosureAlarm(Alarm):
                     self._asleep_s if is_yawning else min(self._yawned_s, self._asleep_s)
                 )
                 if openness <= self._shut_level or (is_held and is_hidden):
-                    self._escalate(time_s, is_hidden, alerts)
-                is_asleep[index] = self._has_sounded
+                    self._escalate(time_s, is_hidden)
+                if self._has_sounded:
+                    is_asleep[index], self._asleep_until_s = True, time_s
             if frames_to_sleep:
                 self._shut_frames = self._shut_frames + 1 if openness <= self._shut_level else 0
                 if self._shut_frames == frames_to_sleep and not self.standing:
-                    self.hold(time_s, "sleep", f"eyes shut for {frames_to_sleep} frames", alerts)
+                    reason = f"eyes shut for {frames_to_sleep} frames"
+                    self.hold(time_s, "sleep", reason, time_s - shut_for_s)
                     self._has_sounded = True
             self._last_s = time_s
         return is_asleep
 
-    def _recover(self, step_s: float, openness: float) -> None:
+    def _recover(self, time_s: float, step_s: float, openness: float) -> None:
         if openness > self._settings.recovered_level:
             self._recovery += min(step_s / _RECOVERED_S, 0.5)
         elif openness > self._shut_level:
             self._recovery += step_s / _HEAVY_LIDS_RECOVERED_S
         if self._recovery >= 1:
-            self.standing = None
+            self.clear(time_s, self._asleep_until_s)
 
-    def _escalate(self, time_s: float, is_hidden: bool, alerts: list[Alert]) -> None:
+    def _escalate(self, time_s: float, is_hidden: bool) -> None:
         settings, asleep_s = self._settings, self._asleep_s + _ROUNDING_S
         unexcused_s = asleep_s - self._yawned_s
         kind: AlertKind
@@ -81,8 +86,8 @@ class ClosureAlarm(Alarm):
         else:
             self._recovery *= not self._has_sounded
             return
-        if not self._has_sounded:
-            self.standing = None  # it is a new closure, whatever still stands from the last
+        if not self._has_sounded:  # it is a new closure, whatever still stands from the last
+            self.clear(time_s, self._asleep_until_s)
         self._has_sounded, self._recovery = True, 0.0
         how = "shut and then out of sight" if is_hidden else "shut"
-        self.hold(time_s, kind, f"eyes {how} for {self._asleep_s:.1f} s", alerts)
+        self.hold(time_s, kind, f"eyes {how} for {self._asleep_s:.1f} s", time_s - self._asleep_s)

@@ -5,7 +5,7 @@ from math import isnan
 
 import numpy as np
 
-from lidwatch.analysis.alerts.alert import Alarm, Alert
+from lidwatch.analysis.alerts.alert import Alarm, Transition
 from lidwatch.analysis.events import Findings
 from lidwatch.observation import Flags, Sight
 from lidwatch.settings import AlertSettings
@@ -18,13 +18,13 @@ _BACK_S = 0.5
 class CollapseAlarm(Alarm):
     """Stands until the face is seen again. A failed camera says nothing of the driver."""
 
-    def __init__(self, settings: AlertSettings) -> None:
-        super().__init__()
+    def __init__(self, settings: AlertSettings, transitions: list[Transition]) -> None:
+        super().__init__("collapse", transitions)
         self._unresponsive_s = settings.unresponsive_s
         self._recent: deque[tuple[float, float, float, float]] = deque()
         self._dropped_at_s: float | None = None
 
-    def push(self, findings: Findings, is_asleep: Flags, alerts: list[Alert]) -> None:
+    def push(self, findings: Findings, is_asleep: Flags) -> None:
         """Take the next block. Where `is_asleep`, the closure alarm is sounding already."""
         signals, observed = findings.signals, findings.signals.observations
         if (
@@ -49,7 +49,8 @@ class CollapseAlarm(Alarm):
             if not isnan(pitch_deg):
                 recent.append((time_s, y_px, eye_width_px, from_ahead_deg))
                 if time_s - recent[0][0] >= _BACK_S:
-                    self.standing = self._dropped_at_s = None
+                    self._dropped_at_s = None
+                    self.clear(time_s, recent[0][0])
                 while time_s - recent[0][0] > _DROP_WITHIN_S:
                     recent.popleft()
             elif is_gone and not has_alarm:
@@ -60,7 +61,7 @@ class CollapseAlarm(Alarm):
                     at_s := self._dropped_at_s
                 ) is not None and time_s - at_s >= self._unresponsive_s:
                     reason = f"head dropped out of sight {time_s - at_s:.0f} s ago"
-                    self.hold(time_s, "unresponsive", reason, alerts)
+                    self.hold(time_s, "unresponsive", reason, at_s)
 
     def _has_dropped(self) -> bool:
         (_, first_px, eye_width_px, _), (_, last_px, _, pitch_deg) = (

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from lidwatch.analysis.alerts.alert import Alarm, Alert
+from lidwatch.analysis.alerts.alert import Alarm, Transition
 from lidwatch.analysis.events import Findings
 from lidwatch.settings import AlertSettings
 
@@ -15,13 +15,13 @@ _UNHEEDED_S = 3.0  # Euro NCAP: still away this long after the warning
 class DistractionAlarm(Alarm):
     """Stands until the driver has looked back at the road."""
 
-    def __init__(self, settings: AlertSettings) -> None:
-        super().__init__()
+    def __init__(self, settings: AlertSettings, transitions: list[Transition]) -> None:
+        super().__init__("distraction", transitions)
         self._settings = settings
         self._glances: deque[tuple[float, float]] = deque()
         self._total_s = self._away_for_s = self._warned_s = 0.0
 
-    def push(self, findings: Findings, alerts: list[Alert]) -> None:
+    def push(self, findings: Findings) -> None:
         """Take the next block."""
         if not (self._glances or findings.away_for_s.any()):
             return
@@ -34,7 +34,7 @@ class DistractionAlarm(Alarm):
             if not away_for_s:
                 on_road_s = time_s - glances[-1][0] if glances else 0.0
                 if on_road_s >= _BACK_S:
-                    self.standing = None
+                    self.clear(time_s, glances[-1][0])
                 if on_road_s >= _ON_ROAD_S:
                     glances.clear()
                     self._total_s = 0.0
@@ -47,11 +47,12 @@ class DistractionAlarm(Alarm):
                 self._warned_s = time_s
             if min(time_s - self._warned_s, away_for_s) >= _UNHEEDED_S - 1e-6:
                 reason = f"looked away for {away_for_s:.1f} s, in spite of the warning"
-                self.hold(time_s, "unresponsive", reason, alerts)
+                self.hold(time_s, "unresponsive", reason, time_s - away_for_s)
             elif self.standing and self.standing.kind == "unresponsive":
                 continue
             elif away_for_s >= settings.long_glance_s:
-                self.hold(time_s, "distracted", f"looked away for {away_for_s:.1f} s", alerts)
+                reason = f"looked away for {away_for_s:.1f} s"
+                self.hold(time_s, "distracted", reason, time_s - away_for_s)
             elif self._total_s >= settings.short_glances_s:
                 reason = f"looked away for {self._total_s:.0f} s of the last 30 s"
-                self.hold(time_s, "distracted", reason, alerts)
+                self.hold(time_s, "distracted", reason, glances[0][0])

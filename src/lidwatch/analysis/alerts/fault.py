@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from lidwatch.analysis.alerts.alert import Alarm, Alert
+from lidwatch.analysis.alerts.alert import Alarm, Transition
 from lidwatch.analysis.events import Findings
 from lidwatch.observation import MAX_STEP_S
 from lidwatch.settings import AlertSettings
@@ -15,15 +15,15 @@ _WINDOW_S, _MOST_UNSEEN_SHARE, _STEADILY_SEEN_S = 20.0, 0.6, 5.0
 class FaultAlarm(Alarm):
     """Stands until the eyes have been seen for a second on end."""
 
-    def __init__(self, settings: AlertSettings) -> None:
-        super().__init__()
+    def __init__(self, settings: AlertSettings, transitions: list[Transition]) -> None:
+        super().__init__("unseen", transitions)
         self._fault_s = settings.fault_s
         self._unseen_s = self._unseen_at_s = 0.0
         self._outages: deque[tuple[float, float]] = deque()
         """The end and the length of each earlier one that is still in the window."""
         self._is_patchy = False
 
-    def push(self, findings: Findings, alerts: list[Alert]) -> None:
+    def push(self, findings: Findings) -> None:
         """Take the next block."""
         times_s = findings.signals.time_s
         for index, (step_s, reason) in findings.unseen.items():
@@ -35,14 +35,14 @@ class FaultAlarm(Alarm):
                 # In a hole between frames, the alarm would not have waited for the next one.
                 early_s = overdue_s if step_s > MAX_STEP_S and not self.standing else 0.0
                 why = f"eyes unseen for {self._unseen_s - early_s:.0f} s: {reason}"
-                self.hold(time_s - early_s, "fault", why, alerts)
+                self.hold(time_s - early_s, "fault", why, time_s - self._unseen_s)
             elif (
                 self._outages
                 and (unseen_s := self._unseen_in_window_s(time_s)) >= _MOST_UNSEEN_SHARE * _WINDOW_S
             ):
                 self._is_patchy = True
                 why = f"eyes unseen for {unseen_s:.0f} s of the last {_WINDOW_S:.0f} s: {reason}"
-                self.hold(time_s, "fault", why, alerts)
+                self.hold(time_s, "fault", why, time_s - _WINDOW_S)
         if (self._unseen_s or self._outages) and findings.signals.eye.seen_s[-1]:
             self._recover(float(times_s[-1]))
 
@@ -55,7 +55,7 @@ class FaultAlarm(Alarm):
             self._outages.clear()
             self._is_patchy = False
         if seen_s >= _SEEN_AGAIN_S and not self._is_patchy:
-            self.standing = None
+            self.clear(time_s, self._unseen_at_s)
 
     def _unseen_in_window_s(self, time_s: float) -> float:
         while self._outages and self._outages[0][0] < time_s - _WINDOW_S:

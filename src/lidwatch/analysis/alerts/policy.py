@@ -1,17 +1,18 @@
 """All alarms together, and what the vehicle's state lets rest."""
 
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from lidwatch.analysis.alerts.alert import Alarm, Alert, AlertKind
+from lidwatch.analysis.alerts.alert import Alarm, Alert, Transition
 from lidwatch.analysis.alerts.closure import ClosureAlarm
 from lidwatch.analysis.alerts.collapse import CollapseAlarm
 from lidwatch.analysis.alerts.distraction import DistractionAlarm
+from lidwatch.analysis.alerts.episodes import Episode, EpisodeTracker
 from lidwatch.analysis.alerts.fault import FaultAlarm
 from lidwatch.analysis.events import Findings
 from lidwatch.analysis.measures import Window
 from lidwatch.settings import Settings
 
-_SHORTEST_DROWSY_WINDOW_S = 30.0  # in less, one closure is a large share
+SHORTEST_DROWSY_WINDOW_S = 30.0  # in less, one closure is a large share
 
 
 class Vehicle(NamedTuple):
@@ -27,47 +28,57 @@ class AlertPolicy:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._shut_level = settings.alerts, settings.events.shut_level
         self.vehicle = Vehicle()
+        self._transitions: list[Transition] = []
+        self._episodes = EpisodeTracker()
+        self._distraction: DistractionAlarm
         self._reset()
 
     @property
     def standing(self) -> list[Alert]:
         """The alerts that the driver has not recovered from, the most urgent first."""
-        alarms = (self._closure, self._collapse, self._distraction, self._drowsy, self._fault)
-        alerts = [alarm.standing for alarm in alarms if alarm.standing]
-        return sorted(alerts, key=lambda alert: get_args(AlertKind).index(alert.kind))
+        return self._episodes.standing
 
-    def push(self, findings: Findings, knows_ahead: bool) -> list[Alert]:
-        """The alerts that sound during a block, in time order. `distracted` waits to know ahead."""
+    def push(
+        self, findings: Findings, knows_ahead: bool, alerts: list[Alert], episodes: list[Episode]
+    ) -> None:
+        """Add a block's alerts and episodes, in time order. `distracted` waits to know ahead."""
+        start_s, speed_kmh = float(findings.signals.time_s[0]), self.vehicle.speed_kmh
         if self.vehicle.ignition is False:
+            alarms = (self._closure, self._collapse, self._distraction, self._drowsy, self._fault)
+            for alarm in alarms:
+                alarm.clear(start_s, start_s)
             self._reset()
-            return []
-        alerts: list[Alert] = []
-        is_asleep = self._closure.push(findings, alerts)
-        self._collapse.push(findings, is_asleep, alerts)
-        self._fault.push(findings, alerts)
-        speed_kmh = self.vehicle.speed_kmh
-        is_slow = speed_kmh is not None and speed_kmh < self._settings.distraction_min_kmh
-        if is_slow or not knows_ahead:
-            self._distraction = DistractionAlarm(self._settings)
         else:
-            self._distraction.push(findings, alerts)
-        return sorted(alerts)
+            self._collapse.push(findings, self._closure.push(findings))
+            self._fault.push(findings)
+            is_slow = speed_kmh is not None and speed_kmh < self._settings.distraction_min_kmh
+            if is_slow or not knows_ahead:
+                self._distraction.clear(start_s, start_s)
+                self._distraction = DistractionAlarm(self._settings, self._transitions)
+            else:
+                self._distraction.push(findings)
+        self._tell(alerts, episodes)
 
-    def judge(self, window: Window) -> list[Alert]:
-        """The `drowsy` alert, if the window that has just ended calls for it."""
-        alerts: list[Alert] = []
-        if self.vehicle.ignition is False or window.end_s < _SHORTEST_DROWSY_WINDOW_S:
-            return alerts
+    def judge(self, window: Window, alerts: list[Alert], episodes: list[Episode]) -> None:
+        """Add the `drowsy` alert and episode, if the window that has just ended calls for it."""
+        if self.vehicle.ignition is False or window.end_s < SHORTEST_DROWSY_WINDOW_S:
+            return
         if window.drowsiness <= self._settings.awake_level:
-            self._drowsy.standing = None
+            self._drowsy.clear(window.end_s, window.end_s)
         elif window.drowsiness >= self._settings.drowsy_level:
             reason = f"drowsiness {window.drowsiness:.2f}: {window.drowsiness_cues}"
-            self._drowsy.hold(window.end_s, "drowsy", reason, alerts)
-        return alerts
+            self._drowsy.hold(window.end_s, "drowsy", reason, window.end_s)
+        self._tell(alerts, episodes)
+
+    def _tell(self, alerts: list[Alert], episodes: list[Episode]) -> None:
+        for transition in sorted(self._transitions, key=lambda each: each.time_s):
+            self._episodes.take(transition, alerts, episodes)
+        self._transitions.clear()
 
     def _reset(self) -> None:
-        self._closure = ClosureAlarm(self._settings, self._shut_level)
-        self._distraction = DistractionAlarm(self._settings)
-        self._collapse: CollapseAlarm = CollapseAlarm(self._settings)
-        self._fault: FaultAlarm = FaultAlarm(self._settings)
-        self._drowsy = Alarm()
+        settings, transitions = self._settings, self._transitions
+        self._closure: ClosureAlarm = ClosureAlarm(settings, self._shut_level, transitions)
+        self._distraction = DistractionAlarm(settings, transitions)
+        self._collapse: CollapseAlarm = CollapseAlarm(settings, transitions)
+        self._fault: FaultAlarm = FaultAlarm(settings, transitions)
+        self._drowsy: Alarm = Alarm("drowsiness", transitions)

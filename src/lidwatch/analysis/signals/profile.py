@@ -8,7 +8,7 @@ from pydantic import ValidationError, model_validator
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import SignalSource
 from lidwatch.settings import Section, explain
-from lidwatch.storage import read_text, write_atomically
+from lidwatch.storage import check_same_kind, read_text, write_atomically
 
 
 class EyeLevels(Section):
@@ -78,5 +78,6 @@ def load_profile(path: Path | str) -> Profile:
 
 
 def save_profile(profile: Profile, path: Path | str) -> None:
-    """Write a profile as JSON."""
+    """Write a profile as JSON. Only another profile is replaced."""
+    check_same_kind(Path(path), load_profile, "a profile")
     write_atomically(Path(path), profile.model_dump_json(indent=2) + "\n")

@@ -54,7 +54,9 @@ function showStatus(status, alerts) {
     status.undelivered != null && `${status.undelivered} messages undelivered`,
   ];
   byId("health").textContent = health.filter(Boolean).join(" · ");
-  byId("problems").replaceChildren(...Object.entries(status.problems).map(([part, what]) => element("li", `${part}: ${what}`)));
+  const problems = Object.entries(status.problems).map(([part, what]) => `${part}: ${what}`);
+  if (status.faces > 1) problems.push(`${status.faces} faces are in view. If the mask is not on the driver, start with --seat.`);
+  byId("problems").replaceChildren(...problems.map((text) => element("li", text)));
 }
 
 function showAlerts(alerts) {

@@ -7,7 +7,7 @@ import re
 import polars as pl
 
 from lidwatch import __version__
-from lidwatch.output.exports.destination import Destination
+from lidwatch.output.exports.destination import ExportFolder
 from lidwatch.output.result import Result
 
 _DESCRIPTION = "dataset_description.json"
@@ -31,7 +31,7 @@ _UNITLESS = {
 }
 
 
-def write_bids(result: Result, to: Destination) -> None:
+def write_bids(result: Result, to: ExportFolder) -> None:
     """`sub-<label>/beh/…_events.tsv` with its sidecar. A dataset keeps its own description."""
     events = result.events.select(
         *_SECONDS,

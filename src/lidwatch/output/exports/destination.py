@@ -11,7 +11,7 @@ from lidwatch.storage import check_not_in_use, replacing
 
 
 @dataclass
-class Destination:
+class ExportFolder:
     """A folder in which nothing is replaced unasked, as an export may since have been edited."""
 
     folder: Path

@@ -4,12 +4,12 @@ import mimetypes
 from collections.abc import Iterator
 from itertools import count, pairwise
 from math import inf
-from pathlib import Path
+from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from lidwatch.output.exports.destination import Destination
+from lidwatch.output.exports.destination import ExportFolder
 from lidwatch.output.result import Result
-from lidwatch.store.folder import InputFacts
+from lidwatch.store.summary import InputFacts
 
 _ALERT_S = 0.5  # an annotation cannot be an instant
 _TYPE = "lidwatch"
@@ -20,7 +20,7 @@ _SCHEMA = {
 _Span = tuple[float, float, str]
 
 
-def write_elan(result: Result, to: Destination) -> None:
+def write_elan(result: Result, to: ExportFolder) -> None:
     """A tier for each kind of event and of alert, as annotations on one tier may not overlap."""
     date = result.finished_at.isoformat(timespec="seconds")
     document = Element(
@@ -60,11 +60,16 @@ def write_elan(result: Result, to: Destination) -> None:
 
 
 def _link_video(header: Element, source: InputFacts) -> None:
-    video = Path(source.path or "")
-    if video.is_absolute() and source.codec not in ("table", "images"):
-        kind = mimetypes.guess_type(video.name)[0] or ""
-        mime_type = kind if kind.startswith("video/") else "video/*"
-        SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=video.as_uri(), MIME_TYPE=mime_type)
+    """By name alone, as its path would tell of this machine. ELAN looks beside the document."""
+    if source.path and source.codec not in ("table", "images"):
+        kind, name = mimetypes.guess_type(source.name)[0] or "", quote(source.name)
+        SubElement(
+            header,
+            "MEDIA_DESCRIPTOR",
+            MEDIA_URL=f"file:///{name}",
+            RELATIVE_MEDIA_URL=f"./{name}",
+            MIME_TYPE=kind if kind.startswith("video/") else "video/*",
+        )
 
 
 def _tiers(result: Result) -> dict[str, list[_Span]]:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from lidwatch.errors import LidwatchError
 from lidwatch.output.exports.bids import write_bids
-from lidwatch.output.exports.destination import Destination
+from lidwatch.output.exports.destination import ExportFolder
 from lidwatch.output.exports.elan import write_elan
 from lidwatch.output.exports.openlabel import write_openlabel
 from lidwatch.output.exports.tabular import write_parquet, write_workbook
 from lidwatch.output.result import Result
 from lidwatch.store.naming import safe_name
 
-FORMATS: dict[str, Callable[[Result, Destination], None]] = {
+FORMATS: dict[str, Callable[[Result, ExportFolder], None]] = {
     "parquet": write_parquet,
     "excel": write_workbook,
     "bids": write_bids,
@@ -48,6 +48,11 @@ def export(
     write = FORMATS[format_named(format)]
     result = result if isinstance(result, Result) else Result(result)
     stem = safe_name(name or result.folder.resolve().name)
-    destination = Destination(Path(out), stem, frames, force)
-    write(result, destination)
+    destination = ExportFolder(Path(out), stem, frames, force)
+    try:
+        write(result, destination)
+    except OSError as error:
+        raise LidwatchError(
+            f"{out}: {error.strerror}. The {format} export was not finished."
+        ) from error
     return destination.written

@@ -8,7 +8,7 @@ import numpy as np
 
 from lidwatch import __version__
 from lidwatch.observation import Flags, Floats
-from lidwatch.output.exports.destination import Destination
+from lidwatch.output.exports.destination import ExportFolder
 from lidwatch.output.result import Result
 
 _TYPES = {
@@ -21,7 +21,7 @@ _TYPES = {
 }
 
 
-def write_openlabel(result: Result, to: Destination) -> None:
+def write_openlabel(result: Result, to: ExportFolder) -> None:
     """Each event is an action, and each alert an event. Frames count the rows of frames.csv."""
     time_s = result.frames["time_s"].to_numpy()
     is_unseen = result.frames["eye_openness"].is_null().to_numpy()

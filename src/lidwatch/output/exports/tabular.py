@@ -1,34 +1,37 @@
 """The result's tables as Parquet files, or as one Excel workbook."""
 
+import io
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
-from lidwatch.output.exports.destination import Destination
+from lidwatch.output.exports.destination import ExportFolder
 from lidwatch.output.result import Result
-from lidwatch.output.verdict import judge
 
 SHEET_ROWS = 1_048_575
 """What a sheet holds under its header. A longer table goes on in further sheets."""
 
 
-def write_parquet(result: Result, to: Destination) -> None:
+def write_parquet(result: Result, to: ExportFolder) -> None:
     """One file for each table, with a column that names the recording, so that they stack."""
-    metadata = {"lidwatch_summary": result.summary.model_dump_json()}
+    metadata = {"lidwatch_summary": json.dumps(result.summary.for_sharing(), ensure_ascii=False)}
     for name, table in _tables(result, to.has_frames):
-        with to.file(f"{to.stem}.{name}.parquet") as scratch, scratch.open("wb") as file:
-            table.with_columns(recording=pl.lit(to.stem)).write_parquet(file, metadata=metadata)
+        content = io.BytesIO()  # Polars would turn a full disk into an error of its own
+        table.with_columns(recording=pl.lit(to.stem)).write_parquet(content, metadata=metadata)
+        with to.file(f"{to.stem}.{name}.parquet") as scratch:
+            scratch.write_bytes(content.getbuffer())
 
 
-def write_workbook(result: Result, to: Destination) -> None:
+def write_workbook(result: Result, to: ExportFolder) -> None:
     """A sheet for the summary and one for each table. Text is never stored as a formula."""
-    from xlsxwriter import Workbook
-
-    verdict = judge(result.summary)
-    facts = {"verdict": verdict.headline, **result.summary.model_dump(mode="json")}
-    options = {"constant_memory": True, "use_zip64": True}
-    with to.file(f"{to.stem}.xlsx") as scratch, Workbook(scratch, options) as book:
+    verdict = result.verdict
+    facts = {"verdict": verdict.headline, **result.summary.for_sharing(), "notes": verdict.notes}
+    with to.file(f"{to.stem}.xlsx") as scratch, _workbook(scratch) as book:
         # With the result's own date, exporting it again gives the same bytes.
         book.set_properties({"created": result.finished_at.replace(tzinfo=None)})
         _add_sheet(book, "summary", ("name", "value"), _flattened(facts), 48)
@@ -38,10 +41,25 @@ def write_workbook(result: Result, to: Destination) -> None:
                 _add_sheet(book, f"{name} {number}" if start else name, table.columns, rows, 18)
 
 
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    content = io.BytesIO()  # an archive that fails on the disk complains again when it is collected
+    with TemporaryDirectory() as sheets:
+        book = Workbook(content, {"constant_memory": True, "use_zip64": True, "tmpdir": sheets})
+        yield book
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    path.write_bytes(content.getbuffer())
+
+
 def _tables(result: Result, has_frames: bool) -> Iterator[tuple[str, pl.DataFrame]]:
-    yield from {"events": result.events, "windows": result.windows, "alerts": result.alerts}.items()
-    if has_frames:
-        yield "frames", result.frames
+    for name in ("events", "windows", "alerts", "episodes", *["frames"] * has_frames):
+        yield name, getattr(result, name)
 
 
 def _add_sheet(

@@ -1,11 +1,20 @@
 """A container's timestamps as times that start at 0 and always rise."""
 
+from typing import Literal
+
+from lidwatch.sources import MAX_DURATION_S
 from lidwatch.sources.video.losses import Loss
 
 # A step back that is larger than this is a clock that was reset, not two frames out of order.
 _RESET_S = 0.5
 # A step forward that is larger than this, and than a few frames, is a hole in the recording.
 _HOLE_S = 0.25
+_LONGEST_HOLE_S = 86_400
+
+
+def is_clock_jump(from_s: float, to_s: float) -> bool:
+    """Whether a hole between these times is too long to be one."""
+    return to_s - from_s > _LONGEST_HOLE_S or from_s <= MAX_DURATION_S < to_s - _HOLE_S
 
 
 class Clock:
@@ -30,9 +39,10 @@ class Clock:
         if self.offset_s is None:
             self.offset_s = expected_s - stamp_s
         step_s = stamp_s + self.offset_s - self.time_s
-        if step_s < -_RESET_S:
+        if step_s < -_RESET_S or is_clock_jump(self.time_s, self.time_s + step_s):
             self.offset_s = expected_s - stamp_s
-            self.losses.append(Loss("reset", _exact(expected_s)))
+            kind: Literal["reset", "jump"] = "reset" if step_s < 0 else "jump"
+            self.losses.append(Loss(kind, _exact(expected_s), abs(step_s)))
             self.jumped = True
         elif step_s > max(_HOLE_S, 3 * self.step_s):
             self.losses.append(Loss("hole", _exact(stamp_s + self.offset_s), step_s))

@@ -13,6 +13,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources import MAX_DURATION_S
 from lidwatch.sources.video.container import open_container
 from lidwatch.sources.video.decoding import StreamDecoder
 from lidwatch.sources.video.frame import Frame, VideoFacts
@@ -37,6 +38,7 @@ _ONLY_THIS_FILE = {
 }
 # Decoding starts this early, to know whether the first frame wanted is frozen or damaged.
 _RUN_UP_S = 1.0
+_UNCOUNTED_AVI = 2**30  # the count in the header of one that was written to a pipe
 
 
 class VideoFile:
@@ -53,9 +55,10 @@ class VideoFile:
                     f"{path}: a raw stream has no timestamps. Give its frame rate with --fps."
                 )
             self._fps = fps if is_untimed else None
+            stated_s = None if is_untimed else _stated_duration_s(container, stream)
             self.facts = VideoFacts(
                 stream.codec_context.name,
-                stated_duration_s=None if is_untimed else _stated_duration_s(container, stream),
+                stated_duration_s=stated_s if stated_s and stated_s <= MAX_DURATION_S else None,
             )
 
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
@@ -131,6 +134,9 @@ class VideoFile:
 
 
 def _stated_duration_s(container: InputContainer, stream: VideoStream) -> float | None:
+    # FFmpeg shortens an AVI's duration to fit a file that was cut, but keeps its count of frames.
+    if container.format.name == "avi" and 0 < stream.frames < _UNCOUNTED_AVI and stream.time_base:
+        return float(stream.frames * stream.time_base)
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     if tag := stream.metadata.get("DURATION"):  # Matroska's; the file's own covers the sound too

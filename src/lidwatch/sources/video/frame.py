@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lidwatch.observation import Gray, Sight
-from lidwatch.sources.video.losses import Loss, describe
+from lidwatch.sources.video.losses import Loss, describe, lost_until_s
 
 
 @dataclass(slots=True)
@@ -45,6 +45,11 @@ class VideoFacts:
     def notes(self) -> list[str]:
         """Whatever was lost or mended, in plain words."""
         return list(describe(self.losses, self.stated_duration_s))
+
+    @property
+    def lost_until_s(self) -> float | None:
+        """Where the video should have ended, if it was cut short."""
+        return lost_until_s(self.losses, self.stated_duration_s)
 
 
 class Video(Protocol):

@@ -12,6 +12,7 @@ from av.video.frame import VideoFrame
 
 from lidwatch.errors import LidwatchError, WrongKindError
 from lidwatch.observation import Sight
+from lidwatch.sources.video.clock import is_clock_jump
 from lidwatch.sources.video.container import open_container
 from lidwatch.sources.video.frame import Frame, VideoFacts
 from lidwatch.sources.video.freeze import FROZEN_AFTER_S, FreezeDetector
@@ -51,6 +52,12 @@ class ImageFolder:
             )
         self._step_s = 1 / fps
         self._numbers = _frame_numbers(self._paths)
+        for at, (before, number) in enumerate(pairwise(self._numbers), 1):
+            if is_clock_jump(before * self._step_s, number * self._step_s):
+                raise LidwatchError(
+                    f"{self._paths[at]}: its number is {number - before:,} past the one before, "
+                    "which is no run of dropped frames. Remove or renumber it."
+                )
         self.facts = VideoFacts("images", stated_duration_s=(self._numbers[-1] + 1) / fps)
 
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:

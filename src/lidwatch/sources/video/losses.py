@@ -1,7 +1,7 @@
 """What a video lost, and saying so in plain words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lidwatch.observation import Sight
@@ -21,12 +21,13 @@ class Loss(NamedTuple):
         "bad_image",
         "hole",
         "reset",
+        "jump",
         "error",
         "end",
     ]
     time_s: float
     amount: float = 1
-    """A count, or a hole's seconds. A hole is timed by its end."""
+    """A count, or the seconds of a hole or a jump. A hole is timed by its end."""
 
 
 def distrusted(sight: Sight, time_s: float) -> Loss:
@@ -34,7 +35,14 @@ def distrusted(sight: Sight, time_s: float) -> Loss:
     return Loss("frozen_frame" if sight == Sight.FROZEN else "damaged_frame", time_s)
 
 
-def describe(losses: Iterable[Loss], stated_s: float | None) -> Iterator[str]:
+def lost_until_s(losses: Sequence[Loss], stated_s: float | None) -> float | None:
+    """Where a file that claims to last `stated_s` should have ended, if it ended sooner."""
+    end = next((loss for loss in losses if loss.kind in ("end", "error")), None)
+    due_s = (stated_s or 0) - sum(loss.amount for loss in losses if loss.kind == "jump")
+    return due_s if end and end.time_s < due_s - _LENGTH_SLACK_S else None
+
+
+def describe(losses: Sequence[Loss], stated_s: float | None) -> Iterator[str]:
     """A sentence or two for each kind of loss, in a file that claims to last `stated_s`."""
     first: dict[str, Loss] = {}
     count, total = defaultdict[str, int](int), defaultdict[str, float](float)
@@ -43,7 +51,7 @@ def describe(losses: Iterable[Loss], stated_s: float | None) -> Iterator[str]:
         count[loss.kind] += 1
         total[loss.kind] += loss.amount
     end = first.get("end") or first.get("error")
-    if end and stated_s and end.time_s < stated_s - _LENGTH_SLACK_S:
+    if end and (stated_s := lost_until_s(losses, stated_s)):
         yield (
             f"The file is cut short: it ends at {end.time_s:.1f} s of a stated {stated_s:.1f} s, "
             f"so {stated_s - end.time_s:.1f} s were lost."
@@ -70,6 +78,12 @@ def describe(losses: Iterable[Loss], stated_s: float | None) -> Iterator[str]:
             f"Frames are missing in {count['hole']} place(s), first at "
             f"{hole.time_s - hole.amount:.1f} s: "
             f"{total['hole']:.1f} s were lost and count as unseen."
+        )
+    if jump := first.get("jump"):
+        yield (
+            f"The timestamps leap ahead {count['jump']} time(s), first at {jump.time_s:.1f} s by "
+            f"{jump.amount / 86_400:,.0f} day(s). That was taken for a clock being set, and the "
+            "parts were put end to end."
         )
     if count["reset"]:
         yield f"The timestamps jump back {count['reset']} time(s); the parts were put end to end."

@@ -14,15 +14,14 @@ import polars as pl
 
 from lidwatch.analysis.measures import Window
 from lidwatch.analysis.measures.drowsiness import MIN_COVERAGE, Evidence
-from lidwatch.analysis.scorer import Scorer
+from lidwatch.analysis.offline import OfflineAnalyser
 from lidwatch.analysis.signals import Profile
 from lidwatch.analysis.signals.learning import LEARNING_S
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import MIN_CALIBRATION_S, Progress, analyze
-from lidwatch.pipeline.recordings import TABLE_SUFFIXES
 from lidwatch.settings import Settings
-from lidwatch.store.freshness import is_up_to_date
+from lidwatch.sources import TABLE_SUFFIXES
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import session_names
 from lidwatch.study.validation.ddaw import Run
@@ -89,8 +88,7 @@ def _measure_person(
     found, profile = Measurements(), None
     for session, folder in sorted(sessions, key=lambda own: not own[0].is_rested):
         try:
-            if not is_up_to_date(folder, session.recording, settings, profile):
-                analyze(session.recording, folder, settings=settings, profile=profile, report=False)
+            analyze(session.recording, folder, settings=settings, profile=profile, report=False)
         except LidwatchError as error:
             raise LidwatchError(f"{session.origin}: {error}") from error
         result = Result(folder)
@@ -185,21 +183,21 @@ def _epochs(span_s: Span, duration_s: float, epoch_s: int) -> list[Span]:
 def _measure(result: Result, spans: set[Span]) -> dict[Span, tuple[Window, Evidence]]:
     """Score the stored observations again, since a task's minutes are not the recording's."""
     observations, summary = result.observations, result.summary
-    scorer = Scorer(summary.settings, observations.source, hindsight=summary.profile)
+    analyser = OfflineAnalyser(summary.settings, summary.profile)
     waiting, measured = sorted(spans, key=lambda span: -span[1]), {}
 
     def known_until_s() -> Iterator[float]:
         for block in observations.blocks():
-            scorer.push(block)
-            yield scorer.end_s - _CONFIRMED_AFTER_S
-        scorer.finish()
+            analyser.push(block)
+            yield analyser.end_s - _CONFIRMED_AFTER_S
+        analyser.finish()
         yield np.inf
 
     for until_s in known_until_s():
         while waiting and waiting[-1][1] <= until_s:
             start_s, end_s = span = waiting.pop()
-            window = scorer.window(float(end_s), round(end_s - start_s))
-            measured[span] = window, scorer.evidence(window)
+            window = analyser.window(float(end_s), round(end_s - start_s))
+            measured[span] = window, analyser.evidence(window)
     return measured
 
 

@@ -1,0 +1,140 @@
+"""Observations to signals, events and windows: what the online and the offline analyser share."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from math import floor, nan
+
+import numpy as np
+
+from lidwatch.analysis.alerts import Alert, Episode
+from lidwatch.analysis.events import Event, EventDetector, Findings
+from lidwatch.analysis.measures import Window, WindowAggregator
+from lidwatch.analysis.measures.cues import Baseline
+from lidwatch.analysis.measures.drowsiness import Evidence, load_model
+from lidwatch.analysis.signals import Profile, SignalMaker, Signals
+from lidwatch.observation import MAX_STEP_S, Observations
+from lidwatch.settings import Settings
+
+TICK_S = 10
+
+
+@dataclass
+class Update:
+    """What some observations led to."""
+
+    signals: list[Signals] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    windows: list[Window] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
+    """Each is given when it begins, when it gets worse, and when it ends."""
+
+
+class Analyser(ABC):
+    """Analyses one stream. Whatever is learnt or judged happens at fixed times, the ticks, so the
+    outcome does not depend on how the stream is cut into blocks.
+
+    A segment is a stretch with one track, which is one person in one pair of glasses.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._signals = SignalMaker(settings.events.shut_level)
+        self._events = EventDetector(settings.events)
+        self._aggregator = WindowAggregator(load_model(settings.windows.drowsiness_model))
+        self._segment_starts_s: list[float] = []
+        self._track_id: int | None = None
+        self._window_s = settings.windows.length_s
+        self._window_step_s = settings.windows.step_s or self._window_s
+        self._window_end_s = -(-self._window_s // self._window_step_s) * self._window_step_s
+        self._last_s, self._step_s, self._tick_s = nan, 0.0, 0.0
+        self.frames = 0
+
+    @property
+    def end_s(self) -> float:
+        """When the newest frame ends."""
+        return round(self._last_s + self._step_s, 6) if self.frames else 0.0
+
+    def totals(self) -> Window:
+        """The measures of the whole stream so far."""
+        return self._aggregator.whole(self.end_s)
+
+    def window(self, end_s: float, length_s: int) -> Window:
+        """The measures and score of a stretch within the last hour."""
+        return self._aggregator.window(end_s, length_s, *self._driver_at(end_s))
+
+    def evidence(self, window: Window) -> Evidence:
+        """What the score of a window within the last hour is made of."""
+        return self._aggregator.evidence(window, *self._driver_at(window.end_s))
+
+    def push(self, block: Observations) -> Update:
+        """Take the next observations, in time order."""
+        update = Update()
+        while len(block):
+            first_s, track_id = float(block["time_s"][0]), int(block["track_id"][0])
+            if not self.frames:
+                first_end_s = (floor(first_s / self._window_step_s) + 1) * self._window_step_s
+                self._window_end_s = max(self._window_end_s, first_end_s)
+            elif first_s > self._tick_s:
+                self._tick(first_s, update)
+            if track_id != self._track_id:
+                self._begin_segment(track_id, first_s)
+            piece = block[: np.searchsorted(block["time_s"], self._tick_s, "right")]
+            if (changes := np.flatnonzero(piece["track_id"] != track_id)).size:
+                piece = piece[: changes[0]]
+            self._analyse(piece, update)
+            block = block[len(piece) :]
+        return update
+
+    def finish(self) -> Update:
+        """End the stream: the events under way, and the last windows."""
+        update = Update(events=self._events.finish(self.end_s))
+        self._aggregator.add_events(update.events)
+        if self.frames:
+            self._conclude(update)
+        return update
+
+    @abstractmethod
+    def _profile_of(self, segment: int) -> Profile:
+        """The profile for the segment of that index."""
+
+    def _analyse(self, piece: Observations, update: Update) -> Findings:
+        signals = self._signals.make(piece, self._profile_of(len(self._segment_starts_s) - 1))
+        findings = self._events.push(signals)
+        self._aggregator.add(findings)
+        update.signals.append(signals)
+        update.events += findings.events
+        before_s = float(signals.time_s[-2]) if len(piece) > 1 else self._last_s
+        self._last_s = float(signals.time_s[-1])
+        self._step_s = self._last_s - before_s if self._last_s - before_s <= MAX_STEP_S else 0.0
+        self.frames += len(piece)
+        return findings
+
+    def _tick(self, now_s: float, update: Update) -> None:
+        # A window waits a tick for the events that ended in it to be confirmed.
+        self._add_windows(now_s - TICK_S / 2, update)
+        self._tick_s = self._next_tick_s(now_s)
+
+    def _next_tick_s(self, now_s: float) -> float:
+        return -(-now_s // TICK_S) * TICK_S
+
+    def _begin_segment(self, track_id: int, start_s: float) -> None:
+        self._track_id = track_id
+        self._segment_starts_s.append(start_s)
+        self._tick_s = self._next_tick_s(start_s)
+
+    def _conclude(self, update: Update) -> None:
+        self._add_windows(self.end_s + MAX_STEP_S, update)
+        reported_s = self._window_end_s - self._window_step_s
+        if self.end_s - reported_s >= 1 or reported_s < self._window_s:
+            update.windows.append(self.window(self.end_s, self._window_s))
+
+    def _add_windows(self, until_s: float, update: Update) -> None:
+        while self._window_end_s <= until_s:
+            update.windows.append(self.window(float(self._window_end_s), self._window_s))
+            self._window_end_s += self._window_step_s
+
+    def _driver_at(self, time_s: float) -> tuple[Baseline, float]:
+        """The baseline of the person in view just before `time_s`, and when they came."""
+        segment = max(bisect_left(self._segment_starts_s, time_s) - 1, 0)
+        return self._profile_of(segment).baseline or {}, self._segment_starts_s[segment]

@@ -1,0 +1,74 @@
+"""The analyser that gives the alerts, as in the cab: it never sees the future."""
+
+from math import floor, inf
+
+import numpy as np
+
+from lidwatch.analysis.alerts import AlertPolicy
+from lidwatch.analysis.analyser import TICK_S, Analyser, Update
+from lidwatch.analysis.drivers import Drivers
+from lidwatch.analysis.events import Findings
+from lidwatch.analysis.signals import Profile
+from lidwatch.observation import Observations, SignalSource
+from lidwatch.settings import Settings
+
+# A segment's first ticks come sooner, so that its levels are right within a second.
+_FIRST_TICKS_S = (0.2, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 10, 12, 14, 17)
+_DROWSY_WINDOW_S = 60
+
+
+class OnlineAnalyser(Analyser):
+    """Learns each driver as the observations come. Files, cameras and `Stream` all feed it."""
+
+    def __init__(
+        self, settings: Settings, source: SignalSource, profile: Profile | None = None
+    ) -> None:
+        super().__init__(settings)
+        self.drivers = Drivers(source, settings.events, profile)
+        self.policy = AlertPolicy(settings)
+        self._unlearnt: list[Observations] = []
+        self._baseline_to_s = 0.0
+
+    def _profile_of(self, segment: int) -> Profile:
+        return self.drivers.profile_of(segment)
+
+    def _analyse(self, piece: Observations, update: Update) -> Findings:
+        findings = super()._analyse(piece, update)
+        self._unlearnt.append(piece)
+        self.policy.push(findings, self.drivers.knows_ahead, update.alerts, update.episodes)
+        return findings
+
+    def _tick(self, now_s: float, update: Update) -> None:
+        self._learn()
+        if self._tick_s % TICK_S == 0:
+            minute = self.window(self._tick_s, _DROWSY_WINDOW_S)
+            self.policy.judge(minute, update.alerts, update.episodes)
+            if self._tick_s - self._baseline_to_s >= _DROWSY_WINDOW_S:
+                self._learn_baseline(self._tick_s)
+        super()._tick(now_s, update)
+
+    def _next_tick_s(self, now_s: float) -> float:
+        early = (self._segment_starts_s[-1] + delay_s for delay_s in _FIRST_TICKS_S)
+        return min(super()._next_tick_s(now_s), next((at for at in early if at >= now_s), inf))
+
+    def _begin_segment(self, track_id: int, start_s: float) -> None:
+        self._learn()
+        self.drivers.seat(track_id, start_s)
+        self._baseline_to_s = start_s
+        super()._begin_segment(track_id, start_s)
+
+    def _conclude(self, update: Update) -> None:
+        self._learn()
+        if self.end_s - self._baseline_to_s >= _DROWSY_WINDOW_S / 2:
+            self._learn_baseline(self.end_s)
+        super()._conclude(update)
+
+    def _learn(self) -> None:
+        if self._unlearnt:
+            self.drivers.learn(np.concatenate(self._unlearnt))
+            self._unlearnt.clear()
+
+    def _learn_baseline(self, end_s: float) -> None:
+        length_s = min(_DROWSY_WINDOW_S, floor(end_s - self._baseline_to_s))
+        self.drivers.learn_baseline(self._aggregator.measures(end_s, length_s))
+        self._baseline_to_s = end_s

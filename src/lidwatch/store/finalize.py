@@ -1,0 +1,140 @@
+"""From a log to its tables and summary: the one way for files and for the monitor's folders."""
+
+import platform
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import inf, isfinite, isnan
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from lidwatch import __version__
+from lidwatch.analysis import SCORING_REVISION
+from lidwatch.analysis.alerts import Alert, AlertKind, Cause, Episode
+from lidwatch.analysis.analyser import Update
+from lidwatch.analysis.events import Event, EventKind
+from lidwatch.analysis.offline import OfflineAnalyser
+from lidwatch.observation import Observations
+from lidwatch.store import folder as files
+from lidwatch.store.freshness import scoring_fingerprint
+from lidwatch.store.log import StoredObservations
+from lidwatch.store.summary import Provenance, Summary, Totals
+from lidwatch.store.tables import TableWriter, read_episodes, read_rows
+from lidwatch.wording import clock
+
+SMALL_EYE_PX = 14
+SEVERAL_FACES = (
+    "Several faces were in view, and the largest that stayed was taken for the driver's. "
+    "If that is wrong, say where the driver sits with --seat."
+)
+
+
+def finalize(log: Path, provenance: Provenance) -> Summary:
+    """Write the tables into the folder that holds the log, and give their summary."""
+    analyser = OfflineAnalyser(provenance.settings, provenance.profile)
+    episodes, faces = read_episodes(log), Counter[str]()
+    events, peak_drowsiness = list[Event](), -inf
+
+    def updates() -> Iterator[Update]:
+        for block in StoredObservations(log / files.OBSERVATIONS).blocks():
+            faces.update(_count_faces(block))
+            yield analyser.push(block)
+        yield analyser.finish()
+
+    with TableWriter(log, [files.FRAMES, files.EVENTS, files.WINDOWS, files.EPISODES]) as tables:
+        for update in updates():
+            tables.add_frames(update.signals)
+            tables.add_rows(files.WINDOWS, update.windows)
+            peak_drowsiness = max([peak_drowsiness, *(own.drowsiness for own in update.windows)])
+            events += update.events
+        events.sort(key=lambda event: event.start_s)
+        tables.add_rows(files.EVENTS, events)
+        tables.add_rows(files.EPISODES, episodes)
+        tables.sync()
+    measures = analyser.totals()._asdict() | {
+        "duration_s": analyser.end_s,
+        "peak_drowsiness": peak_drowsiness,
+        "longest_closure_s": _longest_closure_s(events),
+    }
+    known = {
+        name: round(value, 5) if isfinite(value) else None
+        for name, value in measures.items()
+        if name in Totals.model_fields
+    }
+    counts = _counts(events, list(read_rows(log / files.ALERTS, Alert)), episodes)
+    notes = provenance.notes + list(_notes(provenance, faces))
+    return Summary(
+        totals=Totals.model_validate(known | counts | {"frames": analyser.frames}),
+        notes=list(dict.fromkeys(notes)),
+        input=provenance.input,
+        settings=provenance.stored_settings,
+        profile=provenance.profile,
+        given_profile=provenance.given_profile,
+        scoring_fingerprint=scoring_fingerprint(provenance.settings, provenance.given_profile),
+        versions={
+            "lidwatch": __version__,
+            "scoring": str(SCORING_REVISION),
+            "python": platform.python_version(),
+        },
+    )
+
+
+def _counts(
+    events: Sequence[Event], alerts: Sequence[Alert], episodes: Sequence[Episode]
+) -> dict[str, object]:
+    unseen_s: dict[str, float] = {}
+    for event in events:
+        if event.kind == "unseen":
+            unseen_s[event.reason] = unseen_s.get(event.reason, 0) + event.end_s - event.start_s
+    by_cause: dict[Cause, Counter[AlertKind]] = {}
+    for episode in episodes:
+        by_cause.setdefault(episode.cause, Counter())[episode.kind] += 1
+    first_alerts = Counter(alert.kind for alert in alerts if not alert.repeat)
+    return {
+        "events": dict.fromkeys(get_args(EventKind), 0) | Counter(event.kind for event in events),
+        "alerts": dict.fromkeys(get_args(AlertKind), 0) | first_alerts,
+        "repeats": Counter(alert.kind for alert in alerts if alert.repeat),
+        "episodes": by_cause,
+        "standing": [episode.kind for episode in episodes if isnan(episode.end_s)],
+        "unseen_s": {reason: round(seconds, 3) for reason, seconds in unseen_s.items()},
+    }
+
+
+def _longest_closure_s(events: Sequence[Event]) -> float:
+    """Eyes that shut in a yawn are no sleep, but what outlasts the yawn counts."""
+    yawns, longest_s = [event for event in events if event.kind == "yawn"], 0.0
+    for closure in (event for event in events if event.kind == "long_closure"):
+        moving_s = max(closure.end_s - closure.start_s - closure.closed_s, 0)
+        from_s, to_s = closure.start_s + moving_s / 2, closure.end_s - moving_s / 2
+        first = bisect_left(yawns, from_s, key=lambda yawn: yawn.end_s)
+        stop = bisect_left(yawns, to_s, key=lambda yawn: yawn.start_s)
+        yawned_s = sum(min(own.end_s, to_s) - max(own.start_s, from_s) for own in yawns[first:stop])
+        longest_s = max(longest_s, closure.closed_s - yawned_s)
+    return longest_s
+
+
+def _count_faces(block: Observations) -> dict[str, int]:
+    return {
+        "found": int(np.isfinite(block["eye_width_px"]).sum()),
+        "small": int((block["eye_width_px"] < SMALL_EYE_PX).sum()),
+        "several": int((block["faces"] > 1).sum()),
+    }
+
+
+def _notes(provenance: Provenance, faces: Counter[str]) -> Iterator[str]:
+    if provenance.input.is_video and not faces["found"]:
+        yield "No face was found. Check that the camera shows the driver."
+    if faces["small"] > faces["found"] / 2:
+        yield (
+            f"Warning: the eyes are under {SMALL_EYE_PX} pixels wide, too few to read the lids "
+            "well. Move the camera closer or record at a higher resolution."
+        )
+    if faces["several"]:
+        yield SEVERAL_FACES
+    for segment in provenance.profile[1:]:
+        yield (
+            f"At {clock(segment.start_s)} the driver or their glasses changed, "
+            "and the levels were learnt again."
+        )
