@@ -21,7 +21,7 @@ _AWAKE_S = 5.0
 
 
 def shut_time_s(clip: Path) -> float:
-    """The clip's first frame with the eyes at or under 20% open, judged with hindsight."""
+    """The clip's first frame with the eyes at or under 20% open, as read offline."""
     result = lidwatch.analyze(clip)
     frames = result.frames
     return float(frames["time_s"].filter(frames["eye_openness"] <= 0.2)[0])

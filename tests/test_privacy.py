@@ -13,8 +13,9 @@ from lidwatch import LidwatchError
 from lidwatch.cli.app import app
 from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.running import run_monitor
-from lidwatch.live.settings import LiveSettings, read_secret
+from lidwatch.live.secrets import read_secret
 from lidwatch.live.webhook import WebhookDestination
+from lidwatch.settings import MonitorSettings
 from lidwatch.sources.camera import Camera, CameraSettings, remote
 from lidwatch.training import train
 from tests.support import is_private, run_lidwatch
@@ -36,7 +37,7 @@ def prepare(monkeypatch):
 
     def run(part, address, allowed=()):
         if part != "camera":
-            return DESTINATIONS[part](address, LiveSettings(allow_plaintext=allowed))
+            return DESTINATIONS[part](address, MonitorSettings(allow_plaintext=allowed))
         with pytest.raises(WouldConnectError):
             next(Camera(address, CameraSettings(allow_plaintext=allowed)).frames())
         return None
@@ -98,8 +99,8 @@ def test_without_a_secret_a_plain_connection_needs_no_asking(prepare):
 
 def test_unattended_a_refused_destination_leaves_the_alarm_working(tmp_path, capfd):
     options = {"pace": 0, "mute": True, "dashboard": False, "unattended": True}
-    live = LiveSettings(mqtt="mqtt://cab:hush@fleet.example", **options)
-    run_monitor(str(RELEASED / "drawn.mp4"), lidwatch.Settings(), live)
+    live = MonitorSettings(mqtt="mqtt://cab:hush@fleet.example", **options)
+    run_monitor(str(RELEASED / "drawn.mp4"), lidwatch.Settings(monitor=live))
     printed = capfd.readouterr()
     assert "MICROSLEEP" in printed.out
     assert "--allow-plaintext mqtt" in printed.err
@@ -130,7 +131,7 @@ def test_files_with_a_face_in_them_are_their_owners_alone(tmp_path):
     clip = RELEASED / "drawn.mp4"
     lidwatch.analyze(clip, tmp_path / "result", overlay=True, report=False)
     train([RELEASED / "drawn.studio/drawn.annotations.json"], tmp_path / "model.npz")
-    live = LiveSettings(out=tmp_path, clips=True, pace=0, mute=True, dashboard=False)
-    run_monitor(str(clip), lidwatch.Settings(), live)
+    live = MonitorSettings(out=tmp_path, clips=True, pace=0, mute=True, dashboard=False)
+    run_monitor(str(clip), lidwatch.Settings(monitor=live))
     faces = [*tmp_path.rglob("*.mp4"), tmp_path / "model.npz"]
     assert [is_private(path) for path in faces] == [True] * 3

@@ -1,6 +1,9 @@
 """What import-linter does not hold: it orders packages, not the files within them."""
 
+import re
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 
 import grimp
 import pytest
@@ -22,3 +25,10 @@ def test_every_public_name_loads():
     assert {"analyze", "Result", "Stream", "LidwatchError"} <= set(dir(lidwatch))
     for name in lidwatch.__all__:
         assert getattr(lidwatch, name).__name__ == name
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text("utf-8") for path in Path(lidwatch.__file__).parent.rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class (\w+)", text))
+    assert names["Result"] == 1
+    assert [name for name, count in names.items() if count > 1] == []

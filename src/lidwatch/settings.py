@@ -1,10 +1,12 @@
 """Every setting with its default, and reading them from a TOML file and from flags."""
 
+import re
+import socket
 import tomllib
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -15,6 +17,7 @@ Seconds = Annotated[float, Field(gt=0, le=3600)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Degrees = Annotated[float, Field(gt=0, le=90)]
 _MAX_DEPTH = 100
+_DEVICE_NAME = r"^[A-Za-z0-9_.-]{1,64}$"  # it is a level of an MQTT topic
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
@@ -94,14 +97,46 @@ class AlertSettings(Section):
         return self
 
 
+def _host_name() -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", socket.gethostname())[:64] or "lidwatch"
+
+
+class MonitorSettings(Section):
+    """Each field is the `lidwatch monitor` option of the same name."""
+
+    out: Path | None = None
+    rollover_min: Annotated[int, Field(ge=1, le=1440)] = 60
+    jsonl: bool = False
+    mute: bool = False
+    hook: str | None = None
+    vehicle: Path | None = None
+    pace: Annotated[float, Field(ge=0)] = 1.0
+    camera_options: tuple[str, ...] = ()
+    unattended: bool = False
+    dashboard: bool = True
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 0
+    device: str = Field(default_factory=_host_name, pattern=_DEVICE_NAME)
+    mqtt: str | None = Field(default=None, repr=False)
+    webhook: str | None = Field(default=None, repr=False)
+    ca_file: Path | None = None
+    allow_plaintext: tuple[str, ...] = ()
+    outbox: Path | None = None
+    lsl: bool = False
+    clips: bool = False
+    clip_quota_mb: Annotated[float, Field(gt=0)] = 500.0
+
+
 class Settings(Section):
-    """All settings of an analysis."""
+    """All settings."""
 
     input: InputSettings = Field(default_factory=InputSettings)
     tracking: TrackingSettings = Field(default_factory=TrackingSettings)
     events: EventSettings = Field(default_factory=EventSettings)
     windows: WindowSettings = Field(default_factory=WindowSettings)
     alerts: AlertSettings = Field(default_factory=AlertSettings)
+    monitor: MonitorSettings = Field(default_factory=MonitorSettings, exclude=True)
+    """Never stored: it changes no result, and its addresses may hold passwords."""
 
 
 PRESETS: dict[str, dict[str, object]] = {
@@ -130,7 +165,8 @@ def load_settings(
                 f"{path or 'Settings'}: {dotted} is in no section. Use one of: "
                 f"{', '.join(Settings.model_fields)}."
             )
-        if isinstance(value, bool):  # pydantic would take it as 1 or 0
+        # Pydantic would take it as 1 or 0.
+        if isinstance(value, bool) and not _takes(f"{section}.{key}", bool):
             raise LidwatchError(
                 f"{path or 'Settings'}: {dotted} cannot be true or false. Give a value."
             )
@@ -178,6 +214,15 @@ def explain(error: ValidationError) -> str:
     return f"{name}{given}: {fault['msg']}".removeprefix(": ")
 
 
+def _takes(dotted: str, kind: type) -> bool:
+    """Whether there is such a setting, and it is of this type."""
+    annotation: Any = Settings
+    for name in dotted.split(".", 1):
+        field = getattr(annotation, "model_fields", {}).get(name)
+        annotation = field and field.annotation
+    return kind in (annotation, *get_args(annotation))
+
+
 def _plain(name: str) -> str:
     return name.strip().lower().replace("-", "_")
 
@@ -202,7 +247,7 @@ def _read_file(path: Path) -> dict[str, object]:
     # A file's paths are its own, wherever the command is run from.
     return {
         name: path.parent / Path(value).expanduser()
-        if isinstance(value, str) and name.endswith(("model", "mask"))
+        if isinstance(value, str) and _takes(name, Path)
         else value
         for name, value in flat.items()
     }

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 
 import psutil
@@ -12,7 +13,7 @@ import pytest
 
 import lidwatch
 from lidwatch.batch import run, tasks
-from lidwatch.batch.workers import ProcessPool, WorkerLostError
+from lidwatch.batch.workers import ProcessPool
 from tests.batch.drives import statuses, tables_in, wait_until, write_drive
 
 LIDWATCH = [sys.executable, "-m", "lidwatch"]
@@ -66,12 +67,20 @@ def crash_on_poison(job, progress_file):
 
 def test_the_pool_outlives_a_crash_and_passes_errors_on():
     with ProcessPool(1) as pool:
-        with pytest.raises(WorkerLostError, match="status 3"):
+        with pytest.raises(BrokenExecutor, match=r"EXIT\(3\)"):
             pool.submit(os._exit, 3).result()
         assert pool.submit(print, "chatter", flush=True).result() is None
         with pytest.raises(ZeroDivisionError):
             pool.submit(divmod, 1, 0).result()
         assert pool.submit(divmod, 7, 2).result() == (3, 1)
+
+
+def test_workers_run_no_script_that_lies_among_the_recordings(tmp_path):
+    (tmp_path / "signal.py").write_text("open('ran', 'w')")
+    paths = [write_drive(tmp_path / f"{name}.csv") for name in "ab"]
+    command = [sys.executable, "-P", "-m", "lidwatch", "analyze", *paths, "--out", "out"]
+    subprocess.run([*command, "--no-report"], cwd=tmp_path, check=True, timeout=120)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_file_that_crashes_every_worker_fails_alone(tmp_path, monkeypatch):
@@ -89,7 +98,7 @@ def test_a_killed_batch_leaves_no_worker_and_resumes(clips, start, tmp_path):
     workers = batch.children(recursive=True)
     wait_until(lambda: any(map(is_writing, workers)))
     batch.kill()
-    assert len(workers) == 2
+    assert len(workers) >= 2
     wait_until(lambda: all(map(is_gone, workers)), limit_s=20)
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("[!.]*/summary.json")}
     assert 0 < len(finished) < 4

@@ -19,19 +19,19 @@ from lidwatch.live import delivery as delivery_module
 from lidwatch.live.delivery import Delivery
 from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.outbox import Outbox
-from lidwatch.live.settings import LiveSettings
 from lidwatch.live.webhook import WebhookDestination
 from lidwatch.network import tls_context
+from lidwatch.settings import MonitorSettings
 from tests.live.tls import issue
 from tests.support import program
 
 
 def mqtt(address, **options):
-    return MqttDestination(address, LiveSettings(device="cab", **options))
+    return MqttDestination(address, MonitorSettings(device="cab", **options))
 
 
 def webhook(address, **options):
-    return WebhookDestination(address, LiveSettings(**options))
+    return WebhookDestination(address, MonitorSettings(**options))
 
 
 def drain(outbox):

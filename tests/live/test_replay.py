@@ -12,8 +12,8 @@ from benchmarks.live_rig import MonitorProcess, Subscriber, free_port, wait_for
 from lidwatch import LidwatchError, Result, Settings
 from lidwatch.live import finishing
 from lidwatch.live.running import run_monitor
-from lidwatch.live.settings import LiveSettings
 from lidwatch.live.sources import Replay
+from lidwatch.settings import MonitorSettings
 from lidwatch.sources.video import VideoFile
 from lidwatch.store.log import StoredObservations
 from tests.support import run_lidwatch
@@ -22,8 +22,8 @@ QUICK = ("--pace", 0, "--no-dashboard")
 
 
 def replay(clip, **options):
-    live = LiveSettings(**{"pace": 0, "mute": True, "dashboard": False} | options)
-    return run_monitor(str(clip), Settings(), live)
+    live = MonitorSettings(**{"pace": 0, "mute": True, "dashboard": False} | options)
+    return run_monitor(str(clip), Settings(monitor=live))
 
 
 def kinds(printed, type_name):
@@ -228,4 +228,17 @@ def test_unattended_the_alarm_works_without_its_folder(sleep_clip, capfd):
 def test_a_bad_option_is_one_line_that_names_it(sleep_clip):
     run = run_lidwatch("monitor", sleep_clip, "--rollover-min", 0)
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1)
-    assert "--rollover-min" in run.stderr
+    assert "monitor.rollover_min = 0" in run.stderr
+
+
+def test_the_monitor_takes_its_options_from_the_settings_file_and_stores_none(sleep_clip, tmp_path):
+    (tmp_path / "cab.toml").write_text(
+        '[monitor]\nout = "shifts"\njsonl = true\nmute = true\ndashboard = false\npace = 0\n'
+        f'device = "filed"\nmqtt = "mqtt://cab:hush@127.0.0.1:{free_port()}"\n'
+    )
+    run = run_lidwatch(
+        "monitor", sleep_clip, "--config", tmp_path / "cab.toml", "--device", "given"
+    )
+    assert {json.loads(line)["device"] for line in run.stdout.splitlines()} == {"given"}
+    result = Result(tmp_path / "shifts/sleep")
+    assert not any(b"hush" in path.read_bytes() for path in result.folder.iterdir())

@@ -21,12 +21,12 @@ from lidwatch.analysis.alerts import AlertKind, Vehicle
 from lidwatch.live import sound as sound_module
 from lidwatch.live.hook import Hook
 from lidwatch.live.running import run_monitor
-from lidwatch.live.settings import LiveSettings
 from lidwatch.live.sound import Sound
 from lidwatch.live.systemd import SystemdNotifier
 from lidwatch.live.tones import tone_wav
 from lidwatch.live.vehicle import VehicleFile
 from lidwatch.live.workers import Worker
+from lidwatch.settings import MonitorSettings
 from tests.support import run_lidwatch
 
 TONES = {tone_wav(tone): tone for tone in (*get_args(AlertKind), "start")}
@@ -177,8 +177,8 @@ def test_the_hook_is_called_while_the_disk_is_stuck(sleep_clip, tmp_path, monkey
 
     monkeypatch.setattr(os, "fsync", stuck_until_the_alarm)
     hook = script(tmp_path / "buzzer", f"echo $1 >> {log}")
-    live = LiveSettings(out=tmp_path, hook=str(hook), pace=0, mute=True, dashboard=False)
-    folder = run_monitor(str(sleep_clip), Settings(), live)
+    live = MonitorSettings(out=tmp_path, hook=str(hook), pace=0, mute=True, dashboard=False)
+    folder = run_monitor(str(sleep_clip), Settings(monitor=live))
     assert len(lines_of(folder / "alerts.csv")) == 3
 
 

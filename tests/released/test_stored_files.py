@@ -17,8 +17,8 @@ from lidwatch.evaluation.labels import load_labels
 from lidwatch.live import finishing
 from lidwatch.live.mqtt import MqttDestination
 from lidwatch.live.outbox import Outbox
-from lidwatch.live.settings import LiveSettings
 from lidwatch.live.webhook import WebhookDestination
+from lidwatch.settings import MonitorSettings
 from lidwatch.sources.video import VideoFile
 from lidwatch.store import freshness
 from lidwatch.study.outcomes import outcomes_of
@@ -171,7 +171,7 @@ def test_an_outbox_gives_every_message(stored):
     with closing(sqlite3.connect(stored / "outbox.sqlite")) as database:
         rows = database.execute("SELECT destination, body FROM message").fetchall()
     assert len(rows) == 3
-    live = LiveSettings(device="cab")
+    live = MonitorSettings(device="cab")
     keys = {
         "mqtt": MqttDestination("mqtt://127.0.0.1:20991", live).key,
         "webhook": WebhookDestination("http://127.0.0.1:20992/alerts", live).key,

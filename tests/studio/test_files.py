@@ -8,7 +8,7 @@ from lidwatch.errors import LidwatchError
 from lidwatch.mask import MaskFit, load_rig, rotation_from_deg
 from lidwatch.settings import InputSettings, Settings
 from lidwatch.sources.video import open_video
-from lidwatch.studio.reel import Reel
+from lidwatch.studio.frame_cache import FrameCache
 from lidwatch.studio.session import open_session
 from lidwatch.studio.workspace import open_workspace
 from lidwatch.training.annotations import FrameAnnotation, load_annotations
@@ -64,8 +64,10 @@ def test_what_is_no_video_leaves_no_folder(tmp_path):
 
 
 def test_seconds_in_any_order_hold_each_frame_once(sleep_clip):
-    reel, frames = Reel(open_video(sleep_clip)), list(open_video(sleep_clip).frames())
-    seconds = {second: reel.second(second) for second in (7, 8, 2, 0, 1, 11, 9, 10, 3, 4, 6, 5)}
+    frame_cache, frames = FrameCache(open_video(sleep_clip)), list(open_video(sleep_clip).frames())
+    seconds = {
+        second: frame_cache.second(second) for second in (7, 8, 2, 0, 1, 11, 9, 10, 3, 4, 6, 5)
+    }
     times_s = [picture.time_s for second in sorted(seconds) for picture in seconds[second]]
     assert times_s == pytest.approx([frame.time_s for frame in frames], abs=1e-6)
-    assert cv2.absdiff(reel.gray_at(times_s[140]), frames[140].gray).mean() < 2
+    assert cv2.absdiff(frame_cache.gray_at(times_s[140]), frames[140].gray).mean() < 2

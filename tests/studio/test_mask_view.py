@@ -39,7 +39,7 @@ def test_annotate_train_and_track_with_the_result(page, open_studio, sleep_clip)
     go_to(page, 3.5, "The model's fit, not saved")
     page.keyboard.press("s")
     (tracked,) = (frame for frame in stored(page, session).frames if frame.time_s == 3.5)
-    neural = session.prefitter.fit(3.5, session.reel.gray_at(3.5))
+    neural = session.prefitter.fit(3.5, session.frame_cache.gray_at(3.5))
     assert np.abs(tracked.vertices - neural.vertices)[EYE_CORNERS].max() < 3
 
     tracking = TrackingSettings(tracker="aam", model=session.workspace.model_path)

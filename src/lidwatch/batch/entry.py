@@ -11,13 +11,13 @@ from lidwatch.batch.finished import Batch
 from lidwatch.batch.index import has_index, write_index
 from lidwatch.batch.inputs import Found, assign_folders, find_recordings
 from lidwatch.batch.job import Job, Outcome
-from lidwatch.batch.run import Run, outcome_of_error
+from lidwatch.batch.run import Dispatcher, outcome_of_error
 from lidwatch.batch.tasks import run_whole
 from lidwatch.batch.workers import open_workers, usable_cores
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
 from lidwatch.pipeline.analysis import Progress, as_profile
-from lidwatch.settings import Section, Settings
+from lidwatch.settings import MonitorSettings, Section, Settings
 from lidwatch.storage import scratch_folder
 from lidwatch.store.folder import find_results
 
@@ -137,11 +137,12 @@ def _away(
         open_workers(jobs or usable_cores(), scheduler) as workers,
         scratch_folder(out, ".lidwatch-run-") as progress_folder,
     ):
-        yield from Run(workers, progress_folder, progress).outcomes(todo)
+        yield from Dispatcher(workers, progress_folder, progress).outcomes(todo)
 
 
 def _absolute(job: Job) -> Job:
-    settings = _with_absolute_paths(job.settings)
+    # The monitor's settings may hold passwords, which a scheduler has no need of.
+    settings = _with_absolute_paths(job.settings).model_copy(update={"monitor": MonitorSettings()})
     if job.is_rescoring:  # its tracker's files are not read, and must stay as the result names them
         settings = settings.model_copy(update={"tracking": job.settings.tracking})
     return replace(job, path=job.path.absolute(), folder=job.folder.absolute(), settings=settings)

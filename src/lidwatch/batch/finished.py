@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, get_type_hints
 
-from lidwatch.batch.index import Entry, rank
+from lidwatch.batch.index import IndexRow, rank
 from lidwatch.batch.job import Outcome
 from lidwatch.output.result import Result
 
@@ -39,5 +39,5 @@ class Batch:
         import polars as pl
 
         folders = [outcome.folder for outcome in self.outcomes if outcome.has_result]
-        schema = get_type_hints(Entry)
+        schema = get_type_hints(IndexRow)
         return pl.DataFrame(rank(folders, self.failures), schema=schema, orient="row")

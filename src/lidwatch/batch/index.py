@@ -24,7 +24,7 @@ _MARKS = {TABLE: b"rank,name,folder,risk,", PAGE: b'<meta name="generator" conte
 _RISKS = ("danger", "warning", "unknown", "clear", "failed")
 
 
-class Entry(NamedTuple):
+class IndexRow(NamedTuple):
     """A row of recordings.csv. `None` is unknown."""
 
     rank: int | None
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     path: str = ""
 
 
-def rank(folders: Iterable[Path], failures: Sequence[Outcome]) -> list[Entry]:
+def rank(folders: Iterable[Path], failures: Sequence[Outcome]) -> list[IndexRow]:
     """The finished results among `folders`, the riskiest first, and then the failures."""
     entries, failed = [], {failure.folder.name for failure in failures}
     for folder in folders:
@@ -57,7 +57,7 @@ def rank(folders: Iterable[Path], failures: Sequence[Outcome]) -> list[Entry]:
             entries += [_entry(Result(folder))] if folder.name not in failed else []
     entries.sort(key=_risk_order)
     return [entry._replace(rank=place) for place, entry in enumerate(entries, 1)] + [
-        Entry(None, display_name(path), "", "failed", storable(problem), path=storable(path))
+        IndexRow(None, display_name(path), "", "failed", storable(problem), path=storable(path))
         for path, _, _, problem in failures
     ]
 
@@ -70,7 +70,7 @@ def write_index(out: Path, failures: Sequence[Outcome]) -> Path:
     table, page = _place(out, TABLE), _place(out, PAGE)
     csv.writer(text, lineterminator="\n").writerows(
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in (Entry._fields, *entries)
+        for row in (IndexRow._fields, *entries)
     )
     check_not_in_use([table])
     write_atomically(table, text.getvalue())
@@ -101,11 +101,11 @@ def is_own_table(path: Path) -> bool:
     return path.name.endswith(TABLE) and _has_mark(path, TABLE)
 
 
-def _entry(result: Result) -> Entry:
+def _entry(result: Result) -> IndexRow:
     summary, verdict = result.summary, result.verdict
     totals = summary.totals.model_dump()
     totals |= {f"{kind}_alerts": count for kind, count in summary.totals.alerts.items()}
-    return Entry(
+    return IndexRow(
         None,
         summary.input.name,
         storable(result.folder.name),
@@ -113,11 +113,11 @@ def _entry(result: Result) -> Entry:
         verdict.headline,
         notes=" ".join(verdict.notes),
         path=summary.input.path or "",
-        **{name: totals[name] for name in Entry._fields if name in totals},
+        **{name: totals[name] for name in IndexRow._fields if name in totals},
     )
 
 
-def _risk_order(entry: Entry) -> tuple[float, ...]:
+def _risk_order(entry: IndexRow) -> tuple[float, ...]:
     worries = (
         entry.unresponsive_alerts,
         entry.sleep_alerts,

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -38,8 +38,10 @@ def outcome_of_error(job: Job, error: BaseException) -> Outcome:
     elif isinstance(error, OSError) and error.strerror:
         problem = f"{error.filename or job.folder}: {error.strerror}."
     else:
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        cause = "its worker died" if isinstance(error, BrokenExecutor) else cause
         problem = (
-            f"it could not be analysed ({type(error).__name__}: {' '.join(str(error).split())}). "
+            f"it could not be analysed ({cause}). "
             "Check that the file plays and that memory suffices."
         )
     if str(job.path) not in problem:
@@ -48,7 +50,7 @@ def outcome_of_error(job: Job, error: BaseException) -> Outcome:
     return Outcome(job.path, job.folder, "passed_over" if is_other_kind else "failed", problem)
 
 
-class Run:
+class Dispatcher:
     """One batch. Each job is first surveyed, and then done whole or in parts, the longest first."""
 
     def __init__(self, workers: Workers, progress_folder: Path, progress: Progress | None) -> None:

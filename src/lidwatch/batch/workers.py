@@ -1,25 +1,21 @@
 """Where a batch's tasks run: in processes on this machine, or on a Dask cluster."""
 
 import os
-import pickle
-import subprocess
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
-from typing import ParamSpec, TypeVar
+from typing import Any
 
 from lidwatch.errors import LidwatchError
 
 _CONNECT_S, _FIRST_WORKER_S = 10, 60
 # Each worker has one core, on which a library's own threads would only compete.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -30,67 +26,68 @@ class Workers:
     count: Callable[[], int]
 
 
-class WorkerLostError(Exception):
-    """A worker process ended in the middle of a task."""
-
-
 class ProcessPool(Executor):
     """Worker processes that end when this one does, however it ends.
 
-    Unlike the standard library's pool, it survives a worker's crash: only that worker's task
-    fails. It also needs no `__main__` guard in the caller's script.
+    A crash breaks a whole loky executor, so each worker has its own, and only its task fails.
     """
 
     def __init__(self, size: int) -> None:
-        self._threads, self._own = ThreadPoolExecutor(size), threading.local()
-        self._processes: list[subprocess.Popen[bytes]] = []
-        self._lock, self._is_open = threading.Lock(), True
+        from multiprocessing import Pipe
 
-    def submit(
-        self, fn: Callable[Arguments, Answer], /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Future[Answer]:
-        """Run `fn`, which must be importable, in the next free worker."""
-        return self._threads.submit(self._call, partial(fn, *args, **kwargs))
+        self._lifeline, self._held_end = Pipe(duplex=False)
+        self._executors: dict[int, Any] = {}
+        self._tasks: list[list[Future[Any]]] = [[] for _ in range(size)]
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        """Run `fn` in the worker that has least to do."""
+        import loky
+
+        self._tasks = [[task for task in own if not task.done()] for own in self._tasks]
+        worker = self._tasks.index(min(self._tasks, key=len))
+        try:
+            task: Future[Any] = self._executors[worker].submit(fn, *args, **kwargs)
+        except (KeyError, BrokenExecutor):
+            with _safe_path():
+                self._executors[worker] = loky.ProcessPoolExecutor(
+                    1,
+                    initializer=_end_with_parent,
+                    initargs=(self._lifeline,),
+                    env=_ONE_THREAD | dict(os.environ),
+                )
+                task = self._executors[worker].submit(fn, *args, **kwargs)
+        self._tasks[worker].append(task)
+        return task
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """End the workers: at once with `cancel_futures`, and otherwise when they are done."""
-        self._threads.shutdown(not cancel_futures, cancel_futures=cancel_futures)
-        with self._lock:
-            self._is_open = False
-        for process in self._processes:
-            process.kill()
-        self._threads.shutdown()
-        for process in self._processes:
-            _reap(process)
+        if cancel_futures and any(not task.done() for own in self._tasks for task in own):
+            self._held_end.close()
+        for executor in self._executors.values():
+            executor.shutdown()
 
-    def _call(self, task: Callable[[], Answer]) -> Answer:
-        process = getattr(self._own, "process", None) or self._start()
-        assert process.stdin
-        assert process.stdout
-        try:
-            process.stdin.write(pickle.dumps(task))
-            process.stdin.flush()
-            reply: tuple[Answer, Exception | None] = pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as lost:
-            self._own.process = None
-            raise WorkerLostError(f"its worker ended with status {_reap(process)}") from lost
-        answer, error = reply
-        if error:
-            raise error
-        return answer
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        with self._lock:
-            if not self._is_open:
-                raise WorkerLostError("the pool was shut down")
-            process = self._own.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "lidwatch.batch.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=_ONE_THREAD | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            )
-            self._processes.append(process)
-            return process
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Or the processes that loky starts would run a `signal.py` that lies among the recordings."""
+    before = os.environ.get("PYTHONSAFEPATH", "")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["PYTHONSAFEPATH"] = before  # Python takes an empty one as unset
+
+
+def _end_with_parent(lifeline: Any) -> None:
+    """The pipe closes even if the parent is killed outright, so no worker is ever left behind."""
+
+    def wait() -> None:
+        with suppress(EOFError):
+            lifeline.recv()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which ends us
+    threading.Thread(target=wait, daemon=True).start()
 
 
 @contextmanager
@@ -142,11 +139,3 @@ def _cluster(address: str) -> Iterator[Workers]:
         yield Workers(client.get_executor(pure=False), count)
     finally:
         client.close()
-
-
-def _reap(process: "subprocess.Popen[bytes]") -> int:
-    process.kill()
-    for pipe in filter(None, (process.stdin, process.stdout)):
-        with suppress(OSError):
-            pipe.close()
-    return process.wait()

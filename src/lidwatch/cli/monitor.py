@@ -84,13 +84,12 @@ def monitor(
 ) -> None:
     """Watch a driver and sound the alarm. Ctrl-C stops it."""
     from lidwatch.live.running import run_monitor
-    from lidwatch.live.settings import live_settings
     from lidwatch.output.result import Result
     from lidwatch.pipeline.analysis import as_profile
 
-    settings, live = options.settings_from(context), live_settings(context.params)
-    folder = run_monitor(source, settings, live, as_profile(profile))
-    if folder and not jsonl:
+    settings = options.settings_from(context, is_live=True)
+    folder = run_monitor(source, settings, as_profile(profile))
+    if folder and not settings.monitor.jsonl:
         show_result(Result(folder))
 
 
@@ -117,8 +116,11 @@ def check(
     from lidwatch.live.check import check_source
     from lidwatch.live.messages import plain
     from lidwatch.live.sources import open_source
+    from lidwatch.sources.camera import CameraSettings
 
-    settings, camera = options.settings_from(context), options.camera_settings_from(context)
+    settings = options.settings_from(context, is_live=True)
+    live = settings.monitor
+    camera = CameraSettings(live.camera_options, live.ca_file, live.allow_plaintext)
     opened = open_source(source, camera, fps=settings.input.fps, pace=0)
     findings = check_source(opened, settings.tracking, seconds, picture)
     if as_json:

@@ -87,16 +87,24 @@ def camera_settings_from(context: typer.Context) -> CameraSettings:
     return CameraSettings(given["camera_options"] or (), ca_file, given["allow_plaintext"] or ())
 
 
-def settings_from(context: typer.Context, base: Settings | None = None) -> Settings:
+def settings_from(
+    context: typer.Context, base: Settings | None = None, is_live: bool = False
+) -> Settings:
     """The settings that a command's options ask for. An option named as a setting sets it."""
-    from lidwatch.settings import InputSettings, TrackingSettings, load_settings, parse_overrides
+    from lidwatch import settings
 
+    sections: dict[str, type[settings.Section]] = {
+        "input": settings.InputSettings,
+        "tracking": settings.TrackingSettings,
+    }
+    if is_live:
+        sections["monitor"] = settings.MonitorSettings
     given = context.params
     flags = {
         f"{section}.{name}": given[name]
-        for section, model in (("input", InputSettings), ("tracking", TrackingSettings))
+        for section, model in sections.items()
         for name in model.model_fields
-        if given.get(name) is not None
+        if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"
     }
-    overrides = parse_overrides(given.get("assignments") or ()) | flags
-    return load_settings(given.get("config"), given.get("preset"), overrides, base)
+    overrides = settings.parse_overrides(given.get("assignments") or ()) | flags
+    return settings.load_settings(given.get("config"), given.get("preset"), overrides, base)

@@ -23,7 +23,7 @@ from lidwatch.storage import write_atomically
 from lidwatch.store.finalize import SMALL_EYE_PX
 from lidwatch.tracking.neural.detector import FaceDetector, whole_frame
 
-Verdict = Literal["good", "poor", "bad"]
+Grade = Literal["good", "poor", "bad"]
 _SAMPLE_EVERY_S = 1.0
 _FACE_EYE_WIDTHS = 2.0  # from between the eyes to the edge of the face
 _CURES = {
@@ -44,7 +44,7 @@ class Finding(NamedTuple):
     """One thing that was checked."""
 
     topic: str
-    verdict: Verdict
+    verdict: Grade
     value: float
     found: str
     advice: str = ""
@@ -120,7 +120,7 @@ def _sample(gray: Gray, face: FaceObservation, detector: FaceDetector) -> _Sampl
 
 
 def _judged(topic: str, value: float, found: str, good: bool, usable: bool, cure: str) -> Finding:
-    verdict: Verdict = "good" if good else "poor" if usable else "bad"
+    verdict: Grade = "good" if good else "poor" if usable else "bad"
     return Finding(topic, verdict, value, found, "" if good else cure)
 
 

@@ -13,7 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from lidwatch.errors import LidwatchError
 from lidwatch.live.delivery import outbox_key
 from lidwatch.live.messages import Message, as_json
-from lidwatch.live.settings import LiveSettings, read_secret
+from lidwatch.live.secrets import read_secret
 from lidwatch.network import (
     public_name,
     refuse_plaintext_secret,
@@ -21,6 +21,7 @@ from lidwatch.network import (
     tls_context,
     why_unreachable,
 )
+from lidwatch.settings import MonitorSettings
 
 HEARTBEAT_S = 10.0
 _KEEPALIVE_S, _ANSWER_S = 20, 10.0
@@ -35,7 +36,7 @@ class MqttDestination:
     part = "mqtt"
     type_names: tuple[str, ...] = ("alert", "window")
 
-    def __init__(self, address: str, live: LiveSettings) -> None:
+    def __init__(self, address: str, live: MonitorSettings) -> None:
         parts = split_address("--mqtt", address, ("mqtts", "mqtt"))
         prefix = unquote(parts.path).strip("/") or "lidwatch"
         if parts.fragment or address.endswith("#") or {"+", "#"} & set(prefix):

@@ -36,7 +36,7 @@ _PROVISIONAL = (files.FRAMES, files.EVENTS, files.WINDOWS)
 _ALERT_COLUMNS = ("id", "utc")
 
 
-class _Entry(NamedTuple):
+class _Logged(NamedTuple):
     """A tick without its picture."""
 
     time_s: float
@@ -49,10 +49,12 @@ class _Entry(NamedTuple):
     """The indices of the segments that a given profile holds for."""
 
 
-class _Part:
+class _ShiftFolder:
     """One folder while it is written. Its times count from its own first frame."""
 
-    def __init__(self, out: Path, monitor: Monitor, first: _Entry, standing: list[Episode]) -> None:
+    def __init__(
+        self, out: Path, monitor: Monitor, first: _Logged, standing: list[Episode]
+    ) -> None:
         self._monitor, self._zero_s = monitor, first.time_s
         self._started_utc, self._first_segment = utc_of(first.arrived_s), len(first.segments) - 1
         self._latest = first
@@ -72,7 +74,7 @@ class _Part:
             shutil.rmtree(self.folder, ignore_errors=True)
             raise
 
-    def add(self, entries: list[_Entry]) -> None:
+    def add(self, entries: list[_Logged]) -> None:
         """Put `entries` on the disk."""
         # The record first: observations of a driver whom it lacks could not be scored.
         if entries and entries[-1].segments != self._latest.segments:
@@ -93,7 +95,7 @@ class _Part:
         with suppress(OSError):
             self._stack.close()
 
-    def _append(self, entries: list[_Entry]) -> None:
+    def _append(self, entries: list[_Logged]) -> None:
         writer = self._writer
         for entry in entries:
             update = entry.update
@@ -122,7 +124,7 @@ class _Part:
             row._replace(start_s=self._own(row.start_s), end_s=self._own(row.end_s)) for row in rows
         ]
 
-    def _write_record(self, latest: _Entry, notes: list[str]) -> None:
+    def _write_record(self, latest: _Logged, notes: list[str]) -> None:
         source, facts = self._monitor.source, self._monitor.source.facts
         has_owner = latest.owned[-1] >= self._first_segment
         record = finishing.MonitorRecord(
@@ -148,14 +150,14 @@ class _Part:
         self._latest = latest
 
 
-class Recorder:
+class ResultRecorder:
     """The sink that writes. If the disk fails, it starts a new folder when that works again."""
 
     def __init__(self, out: Path, monitor: Monitor, rollover_s: float) -> None:
         self._out, self._monitor, self._rollover_s = out.absolute(), monitor, rollover_s
         self._segments, self._track_id = monitor.analyser.drivers.offline_segments(), 0
         self._standing: dict[int, Episode] = {}
-        self._part: _Part | None = None
+        self._part: _ShiftFolder | None = None
         self._part_number = 0
         self._failure, self._failed_s = OSError(), -inf
         self._finishers: list[subprocess.Popen[bytes]] = []
@@ -170,7 +172,7 @@ class Recorder:
             self._segments = self._monitor.analyser.drivers.offline_segments()
             self._track_id = self._monitor.track_id
         alerts = tick.of_type("alert")
-        entry = _Entry(
+        entry = _Logged(
             tick.time_s, tick.arrived_s, tick.update, alerts, tick.saved, *self._segments
         )
         self._worker.put(entry, is_urgent=bool(alerts) or is_new_track)
@@ -189,7 +191,7 @@ class Recorder:
                     self.finished = self._part.folder
         self._wait_for_finishers()
 
-    def _write(self, entries: list[_Entry]) -> None:
+    def _write(self, entries: list[_Logged]) -> None:
         if entries[-1].arrived_s - self._failed_s < _RETRY_S:
             self._follow_episodes(entries)
             raise self._failure.with_traceback(None)
@@ -204,15 +206,17 @@ class Recorder:
             self._failure = OSError(f"{self._out}: {error.strerror}. Nothing is being recorded.")
             raise self._failure from None
 
-    def _part_number_of(self, entry: _Entry) -> int:
+    def _part_number_of(self, entry: _Logged) -> int:
         # The run's last tick has no frame, and must not start a folder.
         return int(entry.time_s // self._rollover_s) if entry.update.signals else -1
 
-    def _add(self, number: int, entries: list[_Entry]) -> None:
+    def _add(self, number: int, entries: list[_Logged]) -> None:
         if number >= 0 and (self._part is None or number != self._part_number):
             if self._part:
                 self._part.close()
-            self._part = _Part(self._out, self._monitor, entries[0], [*self._standing.values()])
+            self._part = _ShiftFolder(
+                self._out, self._monitor, entries[0], [*self._standing.values()]
+            )
             self._part_number = number
             self._finish_others()
             self._part.add(entries[1:])
@@ -220,7 +224,7 @@ class Recorder:
             self._part.add(entries)
         self._follow_episodes(entries)
 
-    def _follow_episodes(self, entries: list[_Entry]) -> None:
+    def _follow_episodes(self, entries: list[_Logged]) -> None:
         """A new folder begins with the episodes that go on from the one before."""
         for episode in (episode for entry in entries for episode in entry.update.episodes):
             self._standing[episode.episode] = episode

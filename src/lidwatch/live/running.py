@@ -21,8 +21,8 @@ from lidwatch.live.hook import Hook
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.outbox import Outbox
 from lidwatch.live.printing import Printer, printing_log
-from lidwatch.live.recording import Recorder
-from lidwatch.live.settings import LiveSettings, read_secret
+from lidwatch.live.recording import ResultRecorder
+from lidwatch.live.secrets import read_secret
 from lidwatch.live.sound import Sound
 from lidwatch.live.sources import open_source
 from lidwatch.live.systemd import SystemdNotifier
@@ -30,17 +30,17 @@ from lidwatch.live.tick import Sink
 from lidwatch.live.vehicle import VehicleFile
 from lidwatch.live.workers import Problems
 from lidwatch.network import is_loopback
-from lidwatch.settings import Settings
+from lidwatch.settings import MonitorSettings, Settings
 from lidwatch.sources.camera import CameraAwayError, CameraSettings
 
 _log = logging.getLogger(__name__)
 
 
 def run_monitor(
-    source_name: str, settings: Settings, live: LiveSettings, profile: Profile | None = None
+    source_name: str, settings: Settings, profile: Profile | None = None
 ) -> Path | None:
     """Watch until the source ends or a signal comes. Gives the last result folder, if any."""
-    problems = Problems()
+    problems, live = Problems(), settings.monitor
     with ExitStack() as stack:
         should_stop = stack.enter_context(_stop_signals())
         stack.enter_context(printing_log(problems))
@@ -67,10 +67,10 @@ class _Rigging:
     """The sinks that the settings ask for, in the order in which they hear: the driver's first,
     then the outbox, then whatever records an alert. They are closed in that order too."""
 
-    def __init__(self, monitor: Monitor, live: LiveSettings, stack: ExitStack) -> None:
+    def __init__(self, monitor: Monitor, live: MonitorSettings, stack: ExitStack) -> None:
         self._monitor, self._live, self._problems = monitor, live, monitor.problems
         self.sinks: list[Sink] = []
-        self.recorder: Recorder | None = None
+        self.recorder: ResultRecorder | None = None
         self.printer = stack.enter_context(closing(Printer(live.jsonl, self._problems)))
         self._stack = stack.enter_context(ExitStack())
         stack.callback(self._close)
@@ -155,7 +155,7 @@ class _Rigging:
         self.sinks.append(dashboard)
 
     def _add_recorders(self, out: Path) -> None:
-        self.recorder = Recorder(out, self._monitor, 60 * self._live.rollover_min)
+        self.recorder = ResultRecorder(out, self._monitor, 60 * self._live.rollover_min)
         self.sinks.append(self.recorder)
         if self._live.clips:
             from lidwatch.live.clips import ClipRecorder

@@ -9,7 +9,7 @@ from urllib3.exceptions import HTTPError, InvalidHeader
 from lidwatch import __version__
 from lidwatch.live.delivery import DeclinedError, RefusedError, outbox_key
 from lidwatch.live.messages import Message, as_json
-from lidwatch.live.settings import LiveSettings, read_secret
+from lidwatch.live.secrets import read_secret
 from lidwatch.network import (
     public_name,
     refuse_plaintext_secret,
@@ -17,6 +17,7 @@ from lidwatch.network import (
     tls_context,
     why_unreachable,
 )
+from lidwatch.settings import MonitorSettings
 
 _ANSWER_S = 10.0
 # Sending the same message again cannot change these answers.
@@ -29,7 +30,7 @@ class WebhookDestination:
     part = "webhook"
     type_names: tuple[str, ...] = ("alert",)
 
-    def __init__(self, address: str, live: LiveSettings) -> None:
+    def __init__(self, address: str, live: MonitorSettings) -> None:
         parts = split_address("--webhook", address, ("https", "http"))
         token = read_secret("LIDWATCH_WEBHOOK_TOKEN")
         if self.part not in live.allow_plaintext:

@@ -12,9 +12,9 @@ from lidwatch.evaluation.labels import Labels
 from lidwatch.evaluation.truth import LABEL_KINDS
 from lidwatch.output.pages import render_page
 from lidwatch.studio import documents
+from lidwatch.studio.background import WorkState
 from lidwatch.studio.documents import Document
-from lidwatch.studio.job import JobState
-from lidwatch.studio.session import Session
+from lidwatch.studio.session import StudioSession
 from lidwatch.training.annotations import FrameAnnotation
 
 _Second = Annotated[int, Query(ge=0, lt=10**7)]
@@ -22,7 +22,7 @@ _Time = Annotated[float, Query(ge=0, lt=10**7)]
 _Pixels = Annotated[int, Query(gt=-(10**5), lt=10**5)]
 
 
-def make_app(session: Session) -> FastAPI:
+def make_app(session: StudioSession) -> FastAPI:
     """The application, to be run by `lidwatch.serving.serving`."""
 
     def check_workspace(x_workspace: Annotated[str | None, Header()] = None) -> None:
@@ -48,7 +48,7 @@ def _explain(_: Request, error: Exception) -> Response:
     return PlainTextResponse(str(error).encode(errors="replace"), status)
 
 
-def _add_page(app: FastAPI, session: Session) -> None:
+def _add_page(app: FastAPI, session: StudioSession) -> None:
     web = files("lidwatch.studio") / "web"
     scripts = {own.name: own.read_bytes() for own in web.iterdir() if own.name.endswith(".js")}
 
@@ -69,13 +69,13 @@ def _add_page(app: FastAPI, session: Session) -> None:
         return Response(scripts.get(name), status, media_type="text/javascript")
 
 
-def _add_reading(app: FastAPI, session: Session) -> None:
+def _add_reading(app: FastAPI, session: StudioSession) -> None:
     @app.get("/api/opening")
     def opening() -> Document:
         return documents.opening(session)
 
     @app.get("/api/jobs")
-    def jobs() -> dict[str, JobState]:
+    def jobs() -> dict[str, WorkState]:
         return {"analysis": session.analysis.state, "training": session.training.state}
 
     @app.get("/api/signals")
@@ -89,19 +89,19 @@ def _add_reading(app: FastAPI, session: Session) -> None:
     @app.get("/api/thumbnail")
     def thumbnail(time_s: _Time, x_px: _Pixels, y_px: _Pixels, side_px: _Pixels) -> Response:
         # No face is left in the browser's cache on disk.
-        jpeg = session.reel.thumbnail(time_s, x_px, y_px, side_px)
+        jpeg = session.frame_cache.thumbnail(time_s, x_px, y_px, side_px)
         return Response(jpeg, headers={"cache-control": "no-store"}, media_type="image/jpeg")
 
     @app.get("/api/prefit")
     def prefit(time_s: _Time) -> FrameAnnotation | None:
-        return session.prefitter.fit(time_s, session.reel.gray_at(time_s))
+        return session.prefitter.fit(time_s, session.frame_cache.gray_at(time_s))
 
     @app.get("/api/preview")
     def preview(second: _Second) -> list[FrameAnnotation]:
         return session.preview().second(second)
 
 
-def _add_saving(app: FastAPI, session: Session) -> None:
+def _add_saving(app: FastAPI, session: StudioSession) -> None:
     workspace = session.workspace
 
     def checked(frame: FrameAnnotation) -> FrameAnnotation:

@@ -12,14 +12,14 @@ from lidwatch.mask import Action, Rig
 from lidwatch.mask import equations as eq
 from lidwatch.store.folder import EVENTS
 from lidwatch.store.tables import read_rows
-from lidwatch.studio.session import Session
+from lidwatch.studio.session import StudioSession
 from lidwatch.studio.suggestions import from_usual_pose
 
 Document = dict[str, object]
 _TRACES = ("eye_openness", "mouth_openness", "yaw_deg", "pitch_deg")
 
 
-def opening(session: Session) -> Document:
+def opening(session: StudioSession) -> Document:
     """The video, the mask, and the work so far."""
     workspace = session.workspace
     unlabelled = Labels(video=session.name, duration_s=session.duration_s, events=[])
@@ -36,7 +36,7 @@ def opening(session: Session) -> Document:
     }
 
 
-def signals(session: Session) -> Document:
+def signals(session: StudioSession) -> Document:
     """The traces as packed floats, the tracker's events, and the frames to annotate."""
     result = session.result()
     frames = from_usual_pose(result.frames)
@@ -56,12 +56,14 @@ def signals(session: Session) -> Document:
     }
 
 
-def pictures(session: Session, second: int) -> list[Document]:
+def pictures(session: StudioSession, second: int) -> list[Document]:
     """One second's frames."""
-    return [own._asdict() | {"jpeg": _packed(own.jpeg)} for own in session.reel.second(second)]
+    return [
+        own._asdict() | {"jpeg": _packed(own.jpeg)} for own in session.frame_cache.second(second)
+    ]
 
 
-def commands(session: Session) -> dict[str, str]:
+def commands(session: StudioSession) -> dict[str, str]:
     """What to run next, to use the model and the labels."""
     workspace, fps = session.workspace, session.settings.input.fps
     analyze = ["analyze", session.path, "--tracker", "aam", "--model", workspace.model_path]

@@ -8,7 +8,7 @@ from lidwatch.mask import Rig
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Video
-from lidwatch.studio.reel import Cursor, rounded_s
+from lidwatch.studio.frame_cache import Cursor, rounded_s
 from lidwatch.studio.units import in_units, pose_of
 from lidwatch.training.annotations import FrameAnnotation
 from lidwatch.training.placing import MaskPlacer

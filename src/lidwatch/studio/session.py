@@ -11,25 +11,25 @@ from lidwatch.pipeline.analysis import Progress, analyze
 from lidwatch.pipeline.recordings import display_name
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, open_video
-from lidwatch.studio.job import Job
+from lidwatch.studio.background import BackgroundWork
+from lidwatch.studio.frame_cache import FrameCache
 from lidwatch.studio.prefit import Prefitter
 from lidwatch.studio.preview import Preview
-from lidwatch.studio.reel import Reel
 from lidwatch.studio.suggestions import Suggestion, suggest
 from lidwatch.studio.workspace import Workspace, open_workspace
 from lidwatch.training import train
 
 
-class Session:
+class StudioSession:
     """Frames can be annotated at once; the signals follow when `analysis` is done."""
 
     def __init__(self, path: Path, video: Video, settings: Settings, workspace: Workspace) -> None:
         self.path, self.name, self.settings = path, display_name(path), settings
         self.workspace, self._video = workspace, video
         self.rig = load_rig(settings.tracking.mask)
-        self.reel, self.prefitter = Reel(video), Prefitter(self.rig, settings.tracking)
+        self.frame_cache, self.prefitter = FrameCache(video), Prefitter(self.rig, settings.tracking)
         self.duration_s = video.facts.stated_duration_s or max(f.time_s for f in video.frames())
-        self.analysis, self.training = Job(self._analyse), Job(self._train)
+        self.analysis, self.training = BackgroundWork(self._analyse), BackgroundWork(self._train)
         self.suggestions: list[Suggestion] = []
         self._result: Result | None = None
         self._preview: Preview | None = None
@@ -64,7 +64,9 @@ class Session:
 
 
 @contextmanager
-def open_session(path: Path, settings: Settings, folder: Path | None = None) -> Iterator[Session]:
+def open_session(
+    path: Path, settings: Settings, folder: Path | None = None
+) -> Iterator[StudioSession]:
     """Open a video, with its work in `folder`, and start to analyse it."""
     if not path.exists():
         raise LidwatchError(f"{path}: no such file or folder. Check the path.")
@@ -73,7 +75,7 @@ def open_session(path: Path, settings: Settings, folder: Path | None = None) -> 
     next(video.frames())
     load_rig(settings.tracking.mask)
     with open_workspace(path, settings, folder) as workspace:
-        session = Session(path, video, settings, workspace)
+        session = StudioSession(path, video, settings, workspace)
         session.analysis.start()
         try:
             yield session

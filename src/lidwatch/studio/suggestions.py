@@ -5,7 +5,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from lidwatch.output.result import Result
-from lidwatch.studio.reel import rounded_s
+from lidwatch.studio.frame_cache import rounded_s
 from lidwatch.training import varied_frames
 
 MAX_SUGGESTIONS = 60

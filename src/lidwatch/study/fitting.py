@@ -30,7 +30,7 @@ class Skill(NamedTuple):
     balanced_accuracy: Estimate
 
 
-class Fit(NamedTuple):
+class FittedModel(NamedTuple):
     """A model fitted to everyone, its skill with each person left out, and the present model's."""
 
     model: DrowsinessModel
@@ -63,7 +63,7 @@ def held_out_chances(features: Floats, labels: np.ndarray, groups: np.ndarray) -
     return np.asarray(chances)
 
 
-def fit_model(epochs: pl.DataFrame, target: str | None, drowsy_level: float) -> Fit:
+def fit_model(epochs: pl.DataFrame, target: str | None, drowsy_level: float) -> FittedModel:
     """Fit to `target`, or to the first of `TARGETS` that the study has."""
     name, rows = _labelled(epochs, target)
     people, is_drowsy = rows["person"].to_numpy(), rows["is_drowsy"].to_numpy()
@@ -79,7 +79,7 @@ def fit_model(epochs: pl.DataFrame, target: str | None, drowsy_level: float) -> 
         f"epochs of {len(set(people))} people",
     )
     scores = (held_out_chances(features, is_drowsy, people)[:, 1], rows["drowsiness"].to_numpy())
-    return Fit(model, *(_skill(people, is_drowsy, own, drowsy_level) for own in scores))
+    return FittedModel(model, *(_skill(people, is_drowsy, own, drowsy_level) for own in scores))
 
 
 def _labelled(epochs: pl.DataFrame, target: str | None) -> tuple[str, pl.DataFrame]:

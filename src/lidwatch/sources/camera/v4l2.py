@@ -17,7 +17,7 @@ from lidwatch.sources.camera import videodev
 from lidwatch.sources.camera.connection import STALL_S, CameraAwayError, Connection
 from lidwatch.sources.camera.devices import camera_name, device_address, list_devices
 from lidwatch.sources.camera.modes import Mode, ModeRequest
-from lidwatch.sources.camera.v4l2_device import Layout, V4l2Device
+from lidwatch.sources.camera.v4l2_device import BufferLayout, V4l2Device
 from lidwatch.sources.video.decoding import StreamDecoder
 from lidwatch.sources.video.picture import check_frame_size
 
@@ -116,7 +116,7 @@ class V4l2Connector:
         modes = [mode for fourcc in usable for mode in device.modes(fourcc, wanted)]
         return self._request.nearest(modes)
 
-    def _connection(self, device: V4l2Device, mode: Mode, layout: Layout) -> Connection:
+    def _connection(self, device: V4l2Device, mode: Mode, layout: BufferLayout) -> Connection:
         check_frame_size(self.name, layout.width_px, layout.height_px)
         name, pixel_bytes = _FORMATS[mode.format_name]
         codec = cast(

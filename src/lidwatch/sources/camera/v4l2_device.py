@@ -18,7 +18,7 @@ _BUFFERS = 8
 _Argument = TypeVar("_Argument", bound=Structure | c_int | c_uint64)
 
 
-class Layout(NamedTuple):
+class BufferLayout(NamedTuple):
     """What the driver agreed to send."""
 
     width_px: int
@@ -84,7 +84,7 @@ class V4l2Device:
             ]
             yield from (Mode(width, height, fps, fourcc) for fps in rates or [wanted.fps])
 
-    def start(self, mode: Mode) -> Layout:
+    def start(self, mode: Mode) -> BufferLayout:
         """Set the mode, and begin to capture."""
         agreed = self._call(
             videodev.S_FMT,
@@ -111,7 +111,7 @@ class V4l2Device:
             self._call(videodev.QBUF, buffer)
         self._call(videodev.STREAMON, c_int(self._type))
         row_bytes = agreed.plane_bytesperline if self._is_multiplanar else agreed.bytesperline
-        return Layout(agreed.width, agreed.height, row_bytes)
+        return BufferLayout(agreed.width, agreed.height, row_bytes)
 
     def read(self, timeout_s: float) -> Capture:
         """The next frame, or `TimeoutError`."""

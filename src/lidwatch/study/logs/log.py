@@ -51,7 +51,7 @@ class TaskLog:
         return replace(self, rows=self.rows.filter((onsets_s >= start_s) & (onsets_s < end_s)))
 
 
-class Layout(NamedTuple):
+class LogLayout(NamedTuple):
     """A way of writing a log: the columns that tell it from the others, and its reader."""
 
     name: str

@@ -5,7 +5,15 @@ import polars as pl
 
 from lidwatch.observation import Flags
 from lidwatch.sources.tables import Table
-from lidwatch.study.logs.log import EARLY_MS, Layout, Task, flags, milliseconds, ratings, trial_rows
+from lidwatch.study.logs.log import (
+    EARLY_MS,
+    LogLayout,
+    Task,
+    flags,
+    milliseconds,
+    ratings,
+    trial_rows,
+)
 
 _FIXATION_MS = 400
 _TOAV_HALF = 320
@@ -107,11 +115,11 @@ def _tiredness(table: Table) -> tuple[Task, pl.DataFrame]:
 
 
 LAYOUTS = (
-    Layout("PEBL ppvt", frozenset({"sub", "isi", "abstime", "rt"}), _pvt),
-    Layout("PEBL srt", frozenset({"subnum", "time0", "delay", "rt", "resp1"}), _srt),
-    Layout("PEBL toav", frozenset({"sub", "targ", "responded", "time", "rt"}), _toav),
-    Layout("PEBL Stroop", frozenset({"subnum", "cond", "responded", "abstime", "rt"}), _stroop),
-    Layout("PEBL 2010 Stroop", frozenset({"sub", "cond2", "respnum", "rt"}), _stroop_2010),
-    Layout("PEBL Victoria Stroop", frozenset({"subnum", "part", "trialtime"}), _victoria),
-    Layout("PEBL tiredness", frozenset({"subnum", "kss", "ksstime"}), _tiredness),
+    LogLayout("PEBL ppvt", frozenset({"sub", "isi", "abstime", "rt"}), _pvt),
+    LogLayout("PEBL srt", frozenset({"subnum", "time0", "delay", "rt", "resp1"}), _srt),
+    LogLayout("PEBL toav", frozenset({"sub", "targ", "responded", "time", "rt"}), _toav),
+    LogLayout("PEBL Stroop", frozenset({"subnum", "cond", "responded", "abstime", "rt"}), _stroop),
+    LogLayout("PEBL 2010 Stroop", frozenset({"sub", "cond2", "respnum", "rt"}), _stroop_2010),
+    LogLayout("PEBL Victoria Stroop", frozenset({"subnum", "part", "trialtime"}), _victoria),
+    LogLayout("PEBL tiredness", frozenset({"subnum", "kss", "ksstime"}), _tiredness),
 )

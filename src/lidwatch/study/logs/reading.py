@@ -10,7 +10,7 @@ from lidwatch.sources.tables import NoHeaderError, Table, column_key, read_table
 from lidwatch.storage import read_table_text
 from lidwatch.study.logs import driving, liege, own, pebl, plain
 from lidwatch.study.logs.driving import DriveOptions
-from lidwatch.study.logs.log import Layout, Task, TaskLog
+from lidwatch.study.logs.log import LogLayout, Task, TaskLog
 
 _MAX_TRIAL_LOG_BYTES = 20_000_000  # anything larger can only be a drive
 _ONE_KEY_TASKS = {"pvt", "pvt_b", "srt"}
@@ -75,7 +75,7 @@ def _table(path: Path, text: str, drive: DriveOptions) -> Table:
         raise
 
 
-def _pebl_layout(keys: list[str]) -> Layout | None:
+def _pebl_layout(keys: list[str]) -> LogLayout | None:
     return next((layout for layout in pebl.LAYOUTS if layout.keys.issubset(keys)), None)
 
 

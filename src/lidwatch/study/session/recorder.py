@@ -21,7 +21,7 @@ _ENCODING = {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", "g": "30
 _MUXING = {"cluster_time_limit": "1000", "flush_packets": "1"}
 
 
-class Recorder:
+class CameraRecorder:
     """Records within its `with` block. A camera that is lost leaves a gap, and is tried again."""
 
     def __init__(self, camera: Camera, path: Path, warn: Callable[[Exception], None]) -> None:

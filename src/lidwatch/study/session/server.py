@@ -15,7 +15,7 @@ from lidwatch.serving import Site, serving
 from lidwatch.sources.camera import Camera
 from lidwatch.study.session.journal import CAMERA, Answer, FocusChange, Journal, session_names
 from lidwatch.study.session.plan import COLOURS, Step
-from lidwatch.study.session.recorder import Recorder
+from lidwatch.study.session.recorder import CameraRecorder
 
 
 class Participant(NamedTuple):
@@ -47,7 +47,7 @@ def running_session(
         app = _app(journal, lambda: time.monotonic() - zero_s)
         site = stack.enter_context(serving(app, "tasks", port))
         if camera is not None:
-            recorder = Recorder(camera, folder / CAMERA, warn)
+            recorder = CameraRecorder(camera, folder / CAMERA, warn)
             zero_s = stack.enter_context(recorder).first_frame_s
         journal.begin(*participant, seed)
         yield site, journal

@@ -55,7 +55,7 @@ class Picture(NamedTuple):
     jpeg: bytes
 
 
-class Reel:
+class FrameCache:
     """The grey frames that the trackers see."""
 
     def __init__(self, video: Video) -> None:

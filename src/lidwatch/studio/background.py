@@ -10,7 +10,7 @@ from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.analysis import Progress
 
 
-class JobState(BaseModel):
+class WorkState(BaseModel):
     """How far the work is."""
 
     status: Literal["idle", "running", "done", "failed"] = "idle"
@@ -23,11 +23,11 @@ class _StoppedError(Exception):
     pass
 
 
-class Job:
+class BackgroundWork:
     """Runs `work` on a thread, one run at a time. It may give back warnings."""
 
     def __init__(self, work: Callable[[Progress], list[str] | None]) -> None:
-        self.state = JobState()
+        self.state = WorkState()
         self._work, self._is_stopping = work, False
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
@@ -36,7 +36,7 @@ class Job:
         """Start a run, unless one is under way."""
         with self._lock:
             if self.state.status != "running":
-                self.state = JobState(status="running")
+                self.state = WorkState(status="running")
                 self._thread = threading.Thread(target=self._run, daemon=True)
                 self._thread.start()
 
@@ -47,17 +47,17 @@ class Job:
             self._thread.join()
 
     def _run(self) -> None:
-        end = JobState(status="failed", error="It failed. The terminal shows the fault.")
+        end = WorkState(status="failed", error="It failed. The terminal shows the fault.")
         try:
-            end = JobState(status="done", warnings=self._work(self._progress) or [])
+            end = WorkState(status="done", warnings=self._work(self._progress) or [])
         except (LidwatchError, OSError) as error:
-            end = JobState(status="failed", error=str(error))
+            end = WorkState(status="failed", error=str(error))
         except _StoppedError:
-            end = JobState()
+            end = WorkState()
         finally:
             self.state = end
 
     def _progress(self, done: float, total: float | None) -> None:
         if self._is_stopping:
             raise _StoppedError
-        self.state = JobState(status="running", share=min(done / total, 1) if total else None)
+        self.state = WorkState(status="running", share=min(done / total, 1) if total else None)
