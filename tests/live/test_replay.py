@@ -3,6 +3,8 @@ import json
 import resource
 import signal
 import time
+from contextlib import closing
+from itertools import chain, repeat
 
 import pytest
 from polars.testing import assert_frame_equal
@@ -10,9 +12,13 @@ from polars.testing import assert_frame_equal
 import lidwatch
 from benchmarks.live_rig import MonitorProcess, Subscriber, free_port, wait_for
 from lidwatch import LidwatchError, Result, Settings
+from lidwatch.analysis.alerts import Vehicle
 from lidwatch.live import finishing
+from lidwatch.live.monitor import Monitor
+from lidwatch.live.recording import ResultRecorder
 from lidwatch.live.running import run_monitor
 from lidwatch.live.sources import Replay
+from lidwatch.live.workers import Problems
 from lidwatch.settings import MonitorSettings
 from lidwatch.sources.video import VideoFile
 from lidwatch.store.log import StoredObservations
@@ -184,6 +190,23 @@ def test_ignition_off_rests_the_alarms(naps_clip, tmp_path):
         assert not monitor.messages(type="alert")
         (tmp_path / "vehicle.json").write_text('{"ignition": true}')
         monitor.wait_for(kind="microsleep")
+
+
+@pytest.mark.parametrize(("parked_frames", "alerts"), [(200, ["microsleep"]), (1000, [])])
+def test_a_shift_is_scored_again_with_the_vehicles_state(
+    sleep_clip, tmp_path, parked_frames, alerts
+):
+    states = chain(repeat(Vehicle(0, False), parked_frames), repeat(Vehicle(50)))
+    monitor = Monitor(Replay(sleep_clip, None, pace=0), Settings(), None, "cab", Problems())
+    with closing(ResultRecorder(tmp_path, monitor, rollover_s=3600)) as recorder:
+        monitor.run([recorder], lambda: False, states.__next__)
+    shift = Result(recorder.finished)
+    again = lidwatch.rescore(shift)
+    assert_frame_equal(lidwatch.rescore(again).alerts, shift.alerts.drop("id", "utc"))
+    assert_frame_equal(again.episodes, shift.episodes)
+    assert shift.alerts["kind"].to_list()[:1] == alerts
+    assert (shift.verdict.level == "danger") == bool(alerts)
+    assert shift.summary.totals.longest_closure_s == pytest.approx(1.4 * len(alerts), abs=0.3)
 
 
 def test_clips_show_the_seconds_around_an_alert_within_the_quota(sleep_clip, tmp_path):

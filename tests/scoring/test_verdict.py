@@ -34,7 +34,7 @@ def shut(*spans):
 class Observed:
     """Made-up observations, as a recording."""
 
-    id, source, duration_s, video = RecordingId("made up"), SOURCE, None, None
+    id, source, duration_s, video, vehicle = RecordingId("made up"), SOURCE, None, None, ()
 
     def __init__(self, block):
         self._block = block

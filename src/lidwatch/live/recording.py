@@ -11,7 +11,7 @@ from math import inf, isnan
 from pathlib import Path
 from typing import NamedTuple
 
-from lidwatch.analysis.alerts import Episode
+from lidwatch.analysis.alerts import Episode, Vehicle
 from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
@@ -27,12 +27,13 @@ from lidwatch.storage import write_atomically
 from lidwatch.store import folder as files
 from lidwatch.store.log import LogWriter
 from lidwatch.store.summary import InputFacts
+from lidwatch.store.vehicle import VehicleChange
 
 SYNC_S = 2.0
 """The most that a power cut loses. An alert goes to the disk at once."""
 _RETRY_S = 30.0
 _SAVING_WAIT_S, _FINISHING_WAIT_S = 30.0, 15.0
-_PROVISIONAL = (files.FRAMES, files.EVENTS, files.WINDOWS)
+_OTHER_TABLES = (files.VEHICLE, files.FRAMES, files.EVENTS, files.WINDOWS)
 _ALERT_COLUMNS = ("id", "utc")
 
 
@@ -44,6 +45,7 @@ class _Logged(NamedTuple):
     update: Update
     alerts: list[Message]
     saved: threading.Event | None
+    vehicle: Vehicle
     segments: list[ProfileSegment]
     owned: list[int]
     """The indices of the segments that a given profile holds for."""
@@ -57,13 +59,13 @@ class _ShiftFolder:
     ) -> None:
         self._monitor, self._zero_s = monitor, first.time_s
         self._started_utc, self._first_segment = utc_of(first.arrived_s), len(first.segments) - 1
-        self._latest = first
+        self._latest, self._vehicle = first, Vehicle()
         self._dropped_before = monitor.source.dropped_frames
         self.folder, self._stack = _new_folder(out, monitor.source.folder_name()), ExitStack()
         try:
             self._stack.enter_context(finishing.recording_lock(self.folder))
             writer = LogWriter(
-                self.folder, monitor.tracker.source, None, _PROVISIONAL, _ALERT_COLUMNS
+                self.folder, monitor.tracker.source, None, _OTHER_TABLES, _ALERT_COLUMNS
             )
             self._writer = self._stack.enter_context(writer)
             writer.add_rows(files.EPISODES, self._own_rows(standing))
@@ -99,6 +101,10 @@ class _ShiftFolder:
         writer = self._writer
         for entry in entries:
             update = entry.update
+            if entry.vehicle != self._vehicle:
+                self._vehicle = entry.vehicle
+                change = VehicleChange.to(entry.vehicle, self._own(entry.time_s))
+                writer.add_rows(files.VEHICLE, [change])
             if update.episodes:
                 writer.add_rows(files.EPISODES, self._own_rows(update.episodes))
             if entry.alerts and entry.saved:
@@ -171,9 +177,9 @@ class ResultRecorder:
         if tick.messages or is_new_track:
             self._segments = self._monitor.analyser.drivers.offline_segments()
             self._track_id = self._monitor.track_id
-        alerts = tick.of_type("alert")
+        alerts, vehicle = tick.of_type("alert"), self._monitor.analyser.policy.vehicle
         entry = _Logged(
-            tick.time_s, tick.arrived_s, tick.update, alerts, tick.saved, *self._segments
+            tick.time_s, tick.arrived_s, tick.update, alerts, tick.saved, vehicle, *self._segments
         )
         self._worker.put(entry, is_urgent=bool(alerts) or is_new_track)
 

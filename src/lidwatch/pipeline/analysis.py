@@ -3,6 +3,7 @@
 import logging
 import tempfile
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from math import isfinite
@@ -32,6 +33,7 @@ from lidwatch.wording import clock
 Progress = Callable[[float, float | None], None]
 """Told the seconds of recording done, and the stated total if there is one."""
 MIN_CALIBRATION_S = 2.0
+_ROUNDING_S = 1e-5  # of a table's times
 _log = logging.getLogger(__name__)
 
 
@@ -154,7 +156,10 @@ def write_result(
     check_is_replaceable(folder)
     analyser = OnlineAnalyser(settings, recording.source, profile)
     with drafting(folder) as draft:
-        with LogWriter(draft, recording.source, recording.id.content_id) as log:
+        extra = [files.VEHICLE] if recording.vehicle else []
+        with LogWriter(draft, recording.source, recording.id.content_id, extra) as log:
+            if recording.vehicle:
+                log.add_rows(files.VEHICLE, recording.vehicle)
             for update in _online(recording, analyser, progress):
                 log.add_observations(update.signals)
                 log.add_rows(files.EPISODES, update.episodes)
@@ -202,7 +207,13 @@ def _result_of(write: Callable[[Path], object], out: Path | str | None, name: st
 def _online(
     recording: Recording, analyser: OnlineAnalyser, progress: Progress | None
 ) -> Iterator[Update]:
+    changes = deque(recording.vehicle)
     for block in recording.blocks():
+        while changes and (
+            at := block["time_s"].searchsorted(changes[0].time_s - _ROUNDING_S)
+        ) < len(block):
+            yield analyser.push(block[:at])
+            analyser.policy.vehicle, block = changes.popleft().vehicle, block[at:]
         yield analyser.push(block)
         if progress:
             progress(analyser.end_s, recording.duration_s)

@@ -1,7 +1,7 @@
 """Any input, a video, a table or an earlier result, as a stream of observations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -20,6 +20,8 @@ from lidwatch.store.identity import RecordingId, identify, recording_of
 from lidwatch.store.naming import storable
 from lidwatch.store.result import StoredResult
 from lidwatch.store.summary import InputFacts
+from lidwatch.store.tables import read_vehicle
+from lidwatch.store.vehicle import VehicleChange
 
 BLOCK_ROWS = 8192
 _BLOCK_FRAMES = 300
@@ -38,6 +40,11 @@ class Recording(Protocol):
         """The pictures, if there are any."""
         ...
 
+    @property
+    def vehicle(self) -> Sequence[VehicleChange]:
+        """What is known of the vehicle."""
+        ...
+
     def blocks(self) -> Iterator[Observations]:
         """The observations, in time order. They can be read once."""
         ...
@@ -51,6 +58,7 @@ class VideoRecording(ABC):
     """A video file or an image folder, wherever its observations are made."""
 
     source: SignalSource
+    vehicle = ()
 
     def __init__(self, path: Path, settings: Settings) -> None:
         self.video = open_video(path, settings.input.fps)
@@ -97,7 +105,7 @@ class TrackedRecording(VideoRecording):
 class TableRecording:
     """Another tracker's table."""
 
-    video = None
+    video, vehicle = None, ()
 
     def __init__(self, path: Path, settings: Settings) -> None:
         from lidwatch.sources.signal_table import read_signal_table
@@ -128,7 +136,7 @@ class StoredRecording:
                 f"{result.folder}: its observations are cut short. Analyse the recording again."
             )
         self.folder, self.id = result.folder, recording_of(result)
-        self.source = self._observations.source
+        self.source, self.vehicle = self._observations.source, read_vehicle(result.folder)
         self.duration_s: float | None = result.summary.totals.duration_s
 
     def blocks(self) -> Iterator[Observations]:

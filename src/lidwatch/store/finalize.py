@@ -4,6 +4,7 @@ import platform
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import inf, isfinite, isnan
 from pathlib import Path
 from typing import get_args
@@ -21,7 +22,8 @@ from lidwatch.store import folder as files
 from lidwatch.store.freshness import scoring_fingerprint
 from lidwatch.store.log import StoredObservations
 from lidwatch.store.summary import Provenance, Summary, Totals
-from lidwatch.store.tables import TableWriter, read_episodes, read_rows
+from lidwatch.store.tables import TableWriter, read_episodes, read_rows, read_vehicle
+from lidwatch.store.vehicle import VehicleChange
 from lidwatch.wording import clock
 
 SMALL_EYE_PX = 14
@@ -56,7 +58,7 @@ def finalize(log: Path, provenance: Provenance) -> Summary:
     measures = analyser.totals()._asdict() | {
         "duration_s": analyser.end_s,
         "peak_drowsiness": peak_drowsiness,
-        "longest_closure_s": _longest_closure_s(events),
+        "longest_closure_s": _longest_closure_s(events, read_vehicle(log)),
     }
     known = {
         name: round(value, 5) if isfinite(value) else None
@@ -102,16 +104,22 @@ def _counts(
     }
 
 
-def _longest_closure_s(events: Sequence[Event]) -> float:
-    """Eyes that shut in a yawn are no sleep, but what outlasts the yawn counts."""
-    yawns, longest_s = [event for event in events if event.kind == "yawn"], 0.0
+def _longest_closure_s(events: Sequence[Event], vehicle: Sequence[VehicleChange]) -> float:
+    """Eyes shut in a yawn or with the ignition off are no sleep. What outlasts those counts."""
+    spans = [(event.start_s, event.end_s) for event in events if event.kind == "yawn"]
+    changes = [*vehicle, VehicleChange(inf, inf, inf)]
+    spans += [(own.time_s, then.time_s) for own, then in pairwise(changes) if own.ignition == 0]
+    excused = [(-inf, -inf)]
+    for start_s, end_s in sorted(spans):  # without their overlaps
+        excused.append((max(start_s, excused[-1][1]), max(end_s, excused[-1][1])))
+    longest_s = 0.0
     for closure in (event for event in events if event.kind == "long_closure"):
         moving_s = max(closure.end_s - closure.start_s - closure.closed_s, 0)
         from_s, to_s = closure.start_s + moving_s / 2, closure.end_s - moving_s / 2
-        first = bisect_left(yawns, from_s, key=lambda yawn: yawn.end_s)
-        stop = bisect_left(yawns, to_s, key=lambda yawn: yawn.start_s)
-        yawned_s = sum(min(own.end_s, to_s) - max(own.start_s, from_s) for own in yawns[first:stop])
-        longest_s = max(longest_s, closure.closed_s - yawned_s)
+        first = bisect_left(excused, from_s, key=lambda span: span[1])
+        within = excused[first : bisect_left(excused, to_s, key=lambda span: span[0])]
+        excused_s = sum(min(end_s, to_s) - max(start_s, from_s) for start_s, end_s in within)
+        longest_s = max(longest_s, closure.closed_s - excused_s)
     return longest_s
 
 

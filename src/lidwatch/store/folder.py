@@ -8,6 +8,8 @@ from lidwatch.errors import LidwatchError
 SUMMARY, REPORT, OVERLAY = "summary.json", "report.html", "overlay.mp4"
 OBSERVATIONS, ALERTS, EPISODES = "observations.bin", "alerts.csv", "episodes.csv"
 """The log: what was seen, and what the online analyser made of it at the time."""
+VEHICLE = "logged_vehicle.csv"
+"""Part of a monitor's log: what it was told of the speed and the ignition."""
 FRAMES, EVENTS, WINDOWS = "frames.csv", "events.csv", "windows.csv"
 TABLES = (FRAMES, EVENTS, WINDOWS, ALERTS, EPISODES)
 EDITABLE = (*TABLES, REPORT, OVERLAY, SUMMARY)

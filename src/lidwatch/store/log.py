@@ -1,4 +1,4 @@
-"""The log: the observations, and the alerts and episodes as they were given at the time.
+"""The log: the observations, the vehicle's state, and the alerts and episodes as they were given.
 
 observations.bin is one line of JSON, then fixed-size records. A cut-off file still reads.
 """
@@ -89,7 +89,7 @@ def copy_sound_log(folder: Path, to: Path) -> None:
             if not is_sound[-1]:
                 break
             last_s = block["time_s"][-1]
-    for name in (files.ALERTS, files.EPISODES):
+    for name in (files.ALERTS, files.EPISODES, files.VEHICLE):
         if (folder / name).exists():
             content = (folder / name).read_bytes()
             write_atomically(to / name, content[: content.rfind(b"\n") + 1])

@@ -62,7 +62,7 @@ class Totals(_Stored):
     yawns_per_min: float | None
     peak_drowsiness: float | None
     longest_closure_s: float | None = None
-    """The longest that the eyes were shut in one closure, leaving out time within a yawn."""
+    """The longest that the eyes were shut in one closure, less time within a yawn or parked."""
     events: dict[str, int]
     alerts: dict[str, int]
     """Repeats are not counted."""

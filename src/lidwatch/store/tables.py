@@ -20,16 +20,18 @@ from lidwatch.errors import LidwatchError
 from lidwatch.observation import OBSERVATION_DTYPE, Observations
 from lidwatch.store import folder as files
 from lidwatch.store.migrations import episodes_of
+from lidwatch.store.vehicle import VehicleChange
 
 if TYPE_CHECKING:
     import polars as pl
 
 Row = TypeVar("Row", bound=NamedTuple)
-_ROW_TYPES: dict[str, type[Event | Window | Alert | Episode]] = {
+_ROW_TYPES: dict[str, type[Event | Window | Alert | Episode | VehicleChange]] = {
     files.EVENTS: Event,
     files.WINDOWS: Window,
     files.ALERTS: Alert,
     files.EPISODES: Episode,
+    files.VEHICLE: VehicleChange,
 }
 # Columns of frames.csv that are copied from the observations, with their decimals.
 _OBSERVED = {
@@ -158,6 +160,12 @@ def read_episodes(folder: Path) -> list[Episode]:
     latest = {episode.episode: episode for episode in read_rows(folder / files.EPISODES, Episode)}
     # A monitor may learn only after a rollover that an episode had ended before it.
     return [episode for episode in latest.values() if episode.end_s != 0]
+
+
+def read_vehicle(folder: Path) -> list[VehicleChange]:
+    """The changes of the vehicle's state, if the folder's log has any."""
+    path = folder / files.VEHICLE
+    return list(read_rows(path, VehicleChange)) if path.exists() else []
 
 
 def read_frame(path: Path) -> pl.DataFrame:
