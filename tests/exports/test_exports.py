@@ -197,3 +197,11 @@ def test_a_full_disk_is_one_line_for_each_export_and_leaves_no_part_of_a_file(re
         assert (run.returncode, run.stderr.count("\n")) == (1, 1), run.stderr
         assert "export was not finished" in run.stderr
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("kind", ["elan", "openlabel", "bids"])
+def test_an_event_that_the_user_added_is_exported(result, tmp_path, kind):
+    folder = shutil.copytree(result.folder, tmp_path / "edited")
+    with (folder / "events.csv").open("a") as file:
+        file.write("phone_call,1,2\n")
+    assert "phone_call" in lidwatch.export(folder, kind, tmp_path)[0].read_text("utf-8")

@@ -47,6 +47,7 @@ class IndexRow(NamedTuple):
     fault_alerts: int | None = None
     notes: str = ""
     path: str = ""
+    longest_closure_s: float | None = None
 
 
 def rank(folders: Iterable[Path], failures: Sequence[Outcome]) -> list[IndexRow]:
@@ -121,6 +122,7 @@ def _risk_order(entry: IndexRow) -> tuple[float, ...]:
     worries = (
         entry.unresponsive_alerts,
         entry.sleep_alerts,
+        entry.longest_closure_s,
         entry.microsleep_alerts,
         entry.peak_drowsiness,
         entry.perclos,

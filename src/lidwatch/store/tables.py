@@ -217,5 +217,6 @@ def _header(path: Path) -> list[str]:
 
 def _changed(path: Path) -> LidwatchError:
     return LidwatchError(
-        f"{path}: missing, or changed by another program. `lidwatch rescore` remakes it."
+        f"{path}: missing, or changed by another program in its header, its commas or its numbers. "
+        "`lidwatch rescore` remakes it, and keeps the changed one."
     )

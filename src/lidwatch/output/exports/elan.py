@@ -75,7 +75,7 @@ def _link_video(header: Element, source: InputFacts) -> None:
 def _tiers(result: Result) -> dict[str, list[_Span]]:
     tiers: dict[str, list[_Span]] = {kind: [] for kind in result.summary.totals.events}
     for kind, start_s, end_s, reason in result.events["kind", "start_s", "end_s", "reason"].rows():
-        tiers[kind].append((start_s, end_s, reason or kind))
+        tiers.setdefault(kind, []).append((start_s, end_s, reason or kind))
     for kind, time_s, reason in result.alerts["kind", "time_s", "reason"].rows():
         tiers.setdefault(f"alert_{kind}", []).append((time_s, time_s + _ALERT_S, reason or kind))
     return tiers

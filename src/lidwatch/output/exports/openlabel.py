@@ -41,7 +41,7 @@ def write_openlabel(result: Result, to: ExportFolder) -> None:
 
     for event in result.events.iter_rows(named=True):
         if numbers := _frames_of(event, time_s, is_unseen):
-            add("action", _TYPES[event["kind"]], numbers, event)
+            add("action", _TYPES.get(event["kind"], event["kind"]), numbers, event)
     for alert in result.alerts.iter_rows(named=True):
         number = min(int(np.searchsorted(time_s, alert["time_s"])), len(time_s) - 1)
         add("event", f"alert/{alert['kind']}", range(number, number + 1), alert)
