@@ -131,6 +131,11 @@ def test_a_lone_result_joins_an_index_that_is_there(tmp_path):
     assert lidwatch.analyze_many(tmp_path / "in", out).index == out / "index.html"
     lidwatch.analyze_many(write_drive(tmp_path / "b.csv"), out)
     assert len((out / "recordings.csv").read_text().splitlines()) == 3
+    edited = (out / "recordings.csv").read_text().replace("\n", ",driver\n")
+    (out / "recordings.csv").write_text(edited)
+    lidwatch.analyze_many(write_drive(tmp_path / "c.csv"), out)
+    assert (out / "recordings.csv").read_text() == edited
+    assert len((out / "lidwatch-recordings.csv").read_text().splitlines()) == 4
 
 
 def test_rescoring_needs_no_input_and_gives_what_a_fresh_analysis_would(tmp_path):

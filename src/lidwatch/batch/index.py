@@ -94,7 +94,7 @@ def write_index(out: Path, failures: Sequence[Outcome]) -> Path:
 
 def has_index(out: Path) -> bool:
     """Whether a batch has left a table in `out`, which a new result would make stale."""
-    return _place(out, TABLE).exists()
+    return _place(out, TABLE).exists() or is_own_table(out / TABLE)
 
 
 def is_own_table(path: Path) -> bool:
@@ -137,9 +137,14 @@ def _link(out: Path, folder: str) -> str:
 def _place(out: Path, name: str) -> Path:
     """Where the file `name` goes: a user's own file of that name is left alone."""
     path = out / name
-    while path.exists() and not _has_mark(path, name):
+    while path.exists() and (not _has_mark(path, name) or (name == TABLE and _has_additions(path))):
         path = out / f"lidwatch-{path.name}"
     return path
+
+
+def _has_additions(table: Path) -> bool:
+    with table.open(encoding="utf-8-sig", errors="replace") as file:
+        return not set(file.readline().strip().split(",")) <= set(IndexRow._fields)
 
 
 def _has_mark(path: Path, name: str) -> bool:
