@@ -19,7 +19,7 @@ from lidwatch.mask.equations import LEFT_LID_PAIRS, RIGHT_LID_PAIRS
 from lidwatch.mask.rig import BUNDLED_MASK, VERTEX_COUNT
 from lidwatch.observation import Floats
 from lidwatch.tracking.neural.correspondence import MESH_IDS, PAIRS, VERTEX_IDS
-from tools.faces import Face, fit_faces
+from tools.faces import Face, faces_of
 
 X, Y, Z = range(3)
 EYE_DISTANCE, EYES_AT = 0.608, np.array([0.0, 0.16, -0.05])  # Candide-3's scale and origin
@@ -162,9 +162,10 @@ def build_mask(faces: Iterable[Face]) -> Mask:
 
 
 if __name__ == "__main__":
+    data, sources = Path(sys.argv[1]), ("incluit", "zju", "pointing04")
     write_wfm(
-        build_mask(fit_faces(Path(sys.argv[1]))),
+        build_mask(face for source in sources for face in faces_of(data, source)),
         BUNDLED_MASK,
-        "The lidwatch face mask (MIT licence), made by training/build_mask.py.\n"
+        "The lidwatch face mask (MIT licence), made by tools/build_mask.py.\n"
         "It shares Candide-3's vertex numbering and unit names, and none of its geometry.",
     )

@@ -79,10 +79,14 @@ def kept(path: Path, make: Callable[[], Iterable]) -> list:
     return pickle.loads(path.read_bytes())
 
 
-def located_faces(data: Path, work: Path, source: str) -> list[Face]:
+def faces_of(data: Path, source: str) -> Iterator[Face]:
     """The faces of one set."""
-    find = _filmed_faces if (data / source).is_dir() else _still_faces
-    return kept(work / f"{source}_faces.pickle", lambda: find(data, source))
+    return (_filmed_faces if (data / source).is_dir() else _still_faces)(data, source)
+
+
+def located_faces(data: Path, work: Path, source: str) -> list[Face]:
+    """The same, kept in `work`."""
+    return kept(work / f"{source}_faces.pickle", lambda: faces_of(data, source))
 
 
 def _still_faces(data: Path, source: str) -> Iterator[Face]:
@@ -107,7 +111,7 @@ def _filmed_faces(data: Path, source: str) -> Iterator[Face]:
         for index, frame in enumerate(VideoFile(path).frames()):
             found = found and mesh.locate(frame.gray, found.region)
             found = found or locate_in_still(frame.gray, detector, mesh)
-            if found and (source == "zju" or index % 2 == 0):
+            if found and (source != "nitymed" or index % 2 == 0):
                 labels = rows.get((path.stem, index), {})
                 yield Face(
                     source, person, path.stem, frame.time_s, frame.gray.copy(), found, labels

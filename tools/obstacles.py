@@ -56,6 +56,20 @@ def sheet(rng: Rng, skin: float, spread: float, scene: Gray):
     return level * shade, blur(strokes([outline], 0), uniform(0.3, 3))
 
 
+def palm(rng: Rng, skin: float, spread: float, scene: Gray):
+    """A flat hand with faint creases, any of which may pass for closed lips."""
+    uniform = rng.uniform
+    outline = rounded_box(
+        *rng.normal(0, spread, 2), uniform(0.6, 1.4), uniform(0.5, 1.1), rng.choice([3, 30])
+    )
+    top, left = rng.integers(64, size=2)
+    shade = cv2.resize(scene[top : top + 32, left : left + 32].astype(np.float32) + 20, X.shape)
+    _, across = _turned(rng, 0.5)
+    creases = ridge((across + 9) % uniform(0.25, 0.6) - 0.1, uniform(0.015, 0.05))
+    level = skin * uniform(0.8, 1.3) * shade / shade.mean() * (1 - uniform(0.1, 0.6) * creases)
+    return level, blur(strokes([outline], 0), uniform(0.3, 2))
+
+
 def fringe(rng: Rng, skin: float, spread: float, scene: Gray):
     uniform = rng.uniform
     strands = texture(rng, 2)[rng.integers(96)]
