@@ -65,7 +65,7 @@ def test_lids_that_only_half_open_do_not_clear_it():
     ("shut_until_s", "yawn_until_s", "alerts"),
     [
         (9.5, 10, []),
-        (11.5, 10, [("microsleep", 11)]),
+        (11.5, 10, [("microsleep", 11.3)]),
         (12.5, 14, [("unresponsive", 12)]),
     ],
 )

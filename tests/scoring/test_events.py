@@ -74,8 +74,17 @@ def test_a_gap_between_two_closures_does_not_join_them():
         (0.9 * during(TIME_S, (5, 6.8)), 0),
         (0.25 * during(TIME_S, (5, 11)), 0),
         (0.5 * np.abs(np.sin(5 * TIME_S)), 0),
+        ((0.42 + 0.1 * np.sin(25 * TIME_S)) * during(TIME_S, (5, 9)), 0),
     ],
-    ids=["wide", "small-mouthed", "wavering", "under two seconds", "grin", "singing"],
+    ids=[
+        "wide",
+        "small-mouthed",
+        "wavering",
+        "under two seconds",
+        "grin",
+        "singing",
+        "full lips talking",
+    ],
 )
 def test_a_yawn_is_one_sustained_opening(gap, count):
     assert len(events_of(score(observed(TIME_S, mouth_gap=gap)), "yawn")) == count

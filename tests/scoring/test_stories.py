@@ -119,7 +119,7 @@ def test_eyes_shut_in_a_yawn_are_no_sleep_until_it_ends(story):
     own = story(60).lids(0, (20.5, 24), (41, 46))
     result = own.told(mouth_openness=0.6 * own.during((20, 24.5), (40, 44)))
     assert len(spans(result, "yawn")) == 2
-    assert closure_alarms(result) == [at("microsleep", 45)]
+    assert closure_alarms(result) == [at("microsleep", 45.3)]
 
 
 @pytest.mark.parametrize("code", [9999, -1, 0])

@@ -18,11 +18,7 @@ def expected(sleep_clip):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        pytest.param(
-            "b_frames.avi",
-            "-c:v libx264 -preset veryfast -crf 18 -bf 2",
-            marks=pytest.mark.xfail(reason="this encoding moves a slow reopening's end by 0.08 s"),
-        ),
+        ("b_frames.avi", "-c:v libx264 -preset veryfast -crf 18 -bf 2"),
         ("infrared.nut", "-vf format=gray16le,lut=c0=val/64 -c:v rawvideo"),
         ("full_range.avi", "-c:v mjpeg -q:v 2"),
         ("wide_pixels.mp4", f"-vf scale=240:288,setsar=3/2 {H264}"),

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import replace
 from functools import cached_property
-from math import isfinite, radians
+from math import isfinite
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Prefitter:
             seen = tracker.observe(Frame(0.0, gray, after_break=True))
             if (found := tracker.mask_fit()) is None:
                 return None
-            region = region_of(pose_of(found))._replace(angle=radians(seen.roll_deg))
+            region = region_of(pose_of(found))
             if (mesh := self._mesh.settle_with_room_to_yawn(gray, region)) is None:
                 return None
         pose = pose_of(MaskFitter(self._rig, VERTEX_IDS).fit(mesh.points[MESH_IDS]))

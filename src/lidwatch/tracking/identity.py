@@ -1,11 +1,12 @@
 """Noticing that the driver has changed, or has put glasses on or taken them off."""
 
-from math import inf, isnan, radians
+from math import inf, nan, radians
+from typing import NamedTuple
 
 import numpy as np
 
 from lidwatch.models.bundled import FACE_READER
-from lidwatch.observation import FaceObservation, Floats, Sight
+from lidwatch.observation import FaceObservation, Floats, Gray, Sight
 from lidwatch.sources.video import Frame
 from lidwatch.tracking.neural.network import cut_patch, placement
 from lidwatch.tracking.neural.readers import (
@@ -16,12 +17,25 @@ from lidwatch.tracking.neural.readers import (
 )
 
 _LOOK_EVERY_S = 0.45
+_JUMP_EYE_WIDTHS = 2.0  # no head moves this far from one frame to the next
 _OPEN_APERTURE, _CALM_MOUTH_GAP = 0.1, 0.25
-# Cosines between embeddings. One driver's best match is seldom under the first, for long.
-_SAME_LIKENESS, _STRANGER_LIKENESS, _NEW_VIEW_LIKENESS = 0.8, 0.65, 0.9
+# Cosines between embeddings. Over the first, a view is the driver's beyond doubt.
+_SAME_LIKENESS, _NEW_VIEW_LIKENESS = 0.78, 0.9
+# Where a view starts to count as a stranger's and where it counts in full, by whether the driver
+# has been seen in that pose. Likewise, what two looks in a row fall under at a cut.
+_STRANGER_LIKENESSES = {True: (_SAME_LIKENESS, 0.55), False: (0.6, 0.3)}
+_CUT_LIKENESS = {True: 0.52, False: 0.15}
 _CHANGED_AFTER_S, _LONGEST_DOUBT_S = 2.5, 20.0
-_KNOWN_POSE_DEG, _NEW_POSE_WEIGHT = 15.0, 0.15
+_KNOWN_POSE_DEG = 15.0
 _MAX_VIEWS, _MAX_PEOPLE = 48, 8
+
+
+class _View(NamedTuple):
+    embedding: Floats
+    pose_deg: complex
+    """The yaw, plus the pitch times j."""
+    is_calm: bool
+    """Whether both eyes are open and the mouth is at rest. Anyone looks different in a yawn."""
 
 
 class _Person:
@@ -29,23 +43,27 @@ class _Person:
 
     def __init__(self, track_id: int) -> None:
         self.track_id = track_id
-        self.embeddings, self.poses_deg = np.empty((0, EMBEDDING_SIZE)), np.empty((0, 2))
+        self._views: list[_View] = []
+        self._embeddings = np.empty((0, EMBEDDING_SIZE))
 
-    def likeness(self, embedding: Floats) -> float:
-        return float((self.embeddings @ embedding).max(initial=-1))
+    @property
+    def is_known(self) -> bool:
+        return any(view.is_calm for view in self._views)
 
-    def has_shown(self, pose_deg: Floats) -> bool:
-        return bool(np.hypot(*(self.poses_deg - pose_deg).T).min() < _KNOWN_POSE_DEG)
+    def likeness(self, view: _View) -> float:
+        return float((self._embeddings @ view.embedding).max(initial=-1))
 
-    def add(self, embedding: Floats, pose_deg: Floats) -> None:
-        if self.likeness(embedding) >= _NEW_VIEW_LIKENESS:
+    def has_shown(self, pose_deg: complex) -> bool:
+        return any(abs(view.pose_deg - pose_deg) < _KNOWN_POSE_DEG for view in self._views)
+
+    def add(self, view: _View) -> None:
+        if self.likeness(view) >= _NEW_VIEW_LIKENESS and (self.is_known or not view.is_calm):
             return
-        self.embeddings = np.vstack([self.embeddings, embedding])
-        self.poses_deg = np.vstack([self.poses_deg, pose_deg])
-        if len(self.embeddings) > _MAX_VIEWS:  # the view that another stands in for best goes
-            twin = np.triu(self.embeddings @ self.embeddings.T, 1).max(axis=1).argmax()
-            self.embeddings = np.delete(self.embeddings, twin, axis=0)
-            self.poses_deg = np.delete(self.poses_deg, twin, axis=0)
+        if len(self._views) == _MAX_VIEWS:  # the view that another stands in for best makes room
+            likenesses = np.triu(self._embeddings @ self._embeddings.T, 1)
+            del self._views[likenesses.max(axis=1).argmax()]
+        self._views.append(view)
+        self._embeddings = np.array([own.embedding for own in self._views])
 
 
 class Identity:
@@ -59,9 +77,10 @@ class Identity:
         self._reader = PatchReader(FACE_READER, FACE_PATCH_SIZE, 1, EMBEDDING_SIZE)
         self._people = [_Person(0)]
         """The driver is the last."""
-        self._doubted: list[tuple[Floats, Floats]] | None = None
+        self._doubted: list[_View] | None = None
         """The views since a break, until it is known whose they are."""
-        self._last: tuple[Floats, Floats] | None = None
+        self._last: _View | None = None
+        self._place_px = complex(nan)
         self._looked_s, self._stranger_s, self._newest_id = -inf, 0.0, 0
 
     @property
@@ -69,7 +88,7 @@ class Identity:
         """The driver's number."""
         return self._people[-1].track_id
 
-    def interrupt(self) -> None:
+    def _interrupt(self) -> None:
         """The face was lost, covered or cut to."""
         self._doubted = self._doubted or []
 
@@ -78,56 +97,60 @@ class Identity:
     ) -> FaceObservation:
         """Take what a tracker saw in a frame, and give it back with the driver's number."""
         sights = (seen.sight_left, seen.sight_right)
-        if frame.after_break or isnan(seen.yaw_deg) or sights == (Sight.COVERED, Sight.COVERED):
-            self.interrupt()
+        before_px, self._place_px = self._place_px, complex(seen.face_x_px, seen.face_y_px)
+        is_in_place = abs(self._place_px - before_px) < _JUMP_EYE_WIDTHS * seen.eye_width_px
+        if frame.after_break or not is_in_place or sights == (Sight.COVERED, Sight.COVERED):
+            self._interrupt()
         # On a fixed grid, so that a tracker that starts late falls into step with one that did not.
-        elif seen.time_s // _LOOK_EVERY_S != self._looked_s // _LOOK_EVERY_S and _is_calm(seen):
+        elif seen.time_s // _LOOK_EVERY_S != self._looked_s // _LOOK_EVERY_S:
             self._looked_s = seen.time_s
-            scale, angle = (
-                seen.eye_width_px / FACE_EYE_WIDTH_PX,
-                radians(seen.roll_deg) + camera_roll,
-            )
-            to_frame = placement(seen.face_x_px, seen.face_y_px, scale, angle, FACE_PATCH_SIZE)
-            embedding = np.array(
-                self._reader.read(cut_patch(frame.gray, to_frame, FACE_PATCH_SIZE))[0]
-            )
-            self._see(
-                embedding / np.linalg.norm(embedding), np.array([seen.yaw_deg, seen.pitch_deg])
-            )
+            self._see(self._view(frame.gray, seen, camera_roll))
         return seen._replace(track_id=self.track_id) if self.track_id else seen
 
-    def _see(self, embedding: Floats, pose_deg: Floats) -> None:
-        driver, last, self._last = self._people[-1], self._last, (embedding, pose_deg)
-        likeness = driver.likeness(embedding)
-        is_steady = last and np.hypot(*(last[1] - pose_deg)) < _KNOWN_POSE_DEG
-        if is_steady and likeness < _SAME_LIKENESS:  # more than a turn explains, so perhaps a cut
-            self.interrupt()
-        if self._doubted is None or last is None or likeness >= _SAME_LIKENESS:
-            self._accept(driver, [*(self._doubted or []), (embedding, pose_deg)])
+    def _view(self, gray: Gray, seen: FaceObservation, camera_roll: float) -> _View:
+        scale, angle = seen.eye_width_px / FACE_EYE_WIDTH_PX, radians(seen.roll_deg) + camera_roll
+        to_frame = placement(seen.face_x_px, seen.face_y_px, scale, angle, FACE_PATCH_SIZE)
+        embedding = np.array(self._reader.read(cut_patch(gray, to_frame, FACE_PATCH_SIZE))[0])
+        is_open = (seen.aperture_left + seen.aperture_right) / 2 > _OPEN_APERTURE
+        return _View(
+            embedding / np.linalg.norm(embedding),
+            complex(seen.yaw_deg, seen.pitch_deg),
+            is_open and not seen.mouth_gap >= _CALM_MOUTH_GAP,
+        )
+
+    def _see(self, view: _View) -> None:
+        driver, last, self._last = self._people[-1], self._last, view
+        if last and _is_cut(last, view):
+            self._interrupt()
+        likeness = driver.likeness(view)
+        if self._doubted is None or likeness >= _SAME_LIKENESS or not driver.is_known:
+            self._accept(driver, [*(self._doubted or []), view])
             return
-        self._doubted.append((embedding, pose_deg))
-        strangeness = min((_SAME_LIKENESS - likeness) / (_SAME_LIKENESS - _STRANGER_LIKENESS), 1)
-        weight = 1 if driver.has_shown(pose_deg) else _NEW_POSE_WEIGHT
-        self._stranger_s += _LOOK_EVERY_S * strangeness * weight
+        self._doubted.append(view)
+        if view.is_calm:
+            high, low = _STRANGER_LIKENESSES[driver.has_shown(view.pose_deg)]
+            self._stranger_s += _LOOK_EVERY_S * min(max((high - likeness) / (high - low), 0), 1)
         if self._stranger_s >= _CHANGED_AFTER_S:
-            self._accept(self._whoever_showed(embedding), self._doubted[-3:])
+            self._accept(self._whoever_showed(view), self._doubted[-3:])
         elif len(self._doubted) * _LOOK_EVERY_S > _LONGEST_DOUBT_S:
             self._accept(driver, self._doubted)
 
-    def _whoever_showed(self, embedding: Floats) -> _Person:
-        known = max(self._people, key=lambda person: person.likeness(embedding))
-        if known.likeness(embedding) >= _SAME_LIKENESS:
+    def _whoever_showed(self, view: _View) -> _Person:
+        known = max(self._people, key=lambda person: person.likeness(view))
+        if known.likeness(view) >= _SAME_LIKENESS:
             return known
         self._newest_id += 1
         return _Person(self._newest_id)
 
-    def _accept(self, driver: _Person, views: list[tuple[Floats, Floats]]) -> None:
+    def _accept(self, driver: _Person, views: list[_View]) -> None:
         for view in views:
-            driver.add(*view)
+            driver.add(view)
         self._people = [*(own for own in self._people if own is not driver), driver][-_MAX_PEOPLE:]
         self._doubted, self._stranger_s = None, 0.0
 
 
-def _is_calm(seen: FaceObservation) -> bool:
-    is_open = (seen.aperture_left + seen.aperture_right) / 2 > _OPEN_APERTURE
-    return is_open and not seen.mouth_gap >= _CALM_MOUTH_GAP
+def _is_cut(before: _View, after: _View) -> bool:
+    """Whether a face has changed more from one look to the next than a turn or a yawn explains."""
+    is_steady = abs(before.pose_deg - after.pose_deg) < _KNOWN_POSE_DEG
+    limit = _CUT_LIKENESS[is_steady and before.is_calm and after.is_calm]
+    return bool(before.embedding @ after.embedding < limit)

@@ -14,7 +14,8 @@ _SAME_SEAT = 0.75  # of a region's side, which is about one and a half heads
 _VACANT_S = 10.0  # then a face elsewhere, unless a passenger's, means that the camera was moved
 _MAX_OTHERS = 8
 _CLEARLY_LARGER = 1.25
-_SURVEY_EVERY_S, _KEEN_SURVEY_EVERY_S, _LONGEST_CONTEST_S = 10.0, 1.0, 30.0
+_SURVEY_EVERY_S, _FIRST_SURVEYS_EVERY_S, _KEEN_SURVEY_EVERY_S = 10.0, 2.0, 1.0
+_LONGEST_CONTEST_S = 30.0
 _LONGEST_STEP_S = 1.0
 _PART_OF_PICTURE = {
     "left": (0, 0.5),
@@ -74,7 +75,8 @@ class Seat:
     def is_survey_due(self, time_s: float) -> bool:
         """Whether to look for other faces. The times are fixed, wherever a tracker started."""
         is_new = self._driver is None or self._driver.followed_s < _SURVEY_EVERY_S
-        every_s = _KEEN_SURVEY_EVERY_S if is_new or self._is_contested else _SURVEY_EVERY_S
+        every_s = _FIRST_SURVEYS_EVERY_S if is_new else _SURVEY_EVERY_S
+        every_s = _KEEN_SURVEY_EVERY_S if self._is_contested else every_s
         return time_s // every_s != self._surveyed_s // every_s
 
     def others(self, faces: Sequence[Region]) -> list[Region]:

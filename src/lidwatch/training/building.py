@@ -33,7 +33,7 @@ _MAX_LOOKS = 600
 _HABITS, _DECOYS = 8, 11
 
 Look = tuple[Gray, Floats, Sequence[float]]
-"""A picture, a part's place in it, and the part's opening and gaze."""
+"""A picture, a part's place in it, and the part's opening and traits."""
 
 
 def build_model(rig: Rig, examples: Sequence[Example]) -> AamModel:
@@ -101,15 +101,15 @@ def _eye_looks(examples: Iterable[Example], rng: np.random.Generator) -> Iterato
 def _mouth_looks(examples: Iterable[Example]) -> Iterator[Look]:
     for own in examples:
         place = mouth_place(own.points_px, own.pose.camera())
-        yield own.picture, place, (own.mouth_gap, np.nan, np.nan)
+        yield own.picture, place, (own.mouth_gap, own.grin_probability, np.nan)
 
 
 def _learn_part(layout: Layout, given: Iterable[Look]) -> Part:
     looks, labels = [], []
-    for picture, place, (opening, *gaze_deg) in given:
+    for picture, place, (opening, *traits) in given:
         (look,), (contrast,) = describe(layout.cut(picture, place), layout)
         looks.append(look)
-        labels.append([opening, contrast, *gaze_deg])
+        labels.append([opening, contrast, *traits])
     rows = np.array(looks, np.float32)
     kept = farthest_first(rows, _MAX_LOOKS) if len(rows) > _MAX_LOOKS else slice(None)
     return Part(layout, rows[kept], np.array(labels, np.float32)[kept])

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from math import inf, isfinite, radians
+from math import inf, isfinite, nan
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from lidwatch.mask import MaskFitter, Rig
 from lidwatch.mask.rig import VERTEX_COUNT
 from lidwatch.models import weights_folder
-from lidwatch.observation import FaceObservation, Gray, stack
+from lidwatch.observation import FaceObservation, Gray, Sight, stack
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Frame, Video
 from lidwatch.tracking.aam.search import habit_of, region_of
@@ -28,6 +29,13 @@ _FRAMES_PER_EXAMPLE, _MIN_EXAMPLES, _MAX_EXAMPLES = 10, 40, 120
 _FACE_FRAMES = 300  # to find, where the sampled stretches showed nobody
 _REACH_UNITS = 2.0  # of the picture that is kept around the mask's origin
 _MAX_PX_PER_UNIT, _MAX_KEPT_BYTES = 140, 60_000_000
+_SURELY_VISIBLE = 0.02
+_COVERED_EYES: dict[str, Any] = {
+    "sight_left": Sight.COVERED,
+    "sight_right": Sight.COVERED,
+    "aperture_left": nan,
+    "aperture_right": nan,
+}
 _MISSED_GAP = 0.25  # in mouth widths
 
 
@@ -91,6 +99,8 @@ class _Shortlist:
         observation = tracker.observe(frame)
         if not isfinite(observation.yaw_deg) or not (fit := tracker.mask_fit()):
             return
+        if observation.covered_probability > _SURELY_VISIBLE:  # a lens must not be learnt as an eye
+            observation = observation._replace(**_COVERED_EYES)
         sighting = _Sighting(frame, observation, Pose(fit.rotation, fit.scale_px, fit.origin_px))
         if not sighting.head.size:
             return
@@ -115,7 +125,7 @@ class _Labeller:
 
     def label(self, sighting: _Sighting) -> Example | None:
         seen = sighting.observation
-        region = region_of(sighting.pose)._replace(angle=radians(seen.roll_deg))
+        region = region_of(sighting.pose)
         mesh = self._mesh.settle_with_room_to_yawn(sighting.head, region)
         if mesh is None:
             return None
@@ -127,6 +137,7 @@ class _Labeller:
             apertures=(seen.aperture_right, seen.aperture_left),
             mouth_gap=seen.mouth_gap,
             gaze_deg=(seen.gaze_yaw_deg, seen.gaze_pitch_deg),
+            grin_probability=seen.grin_probability,
             habit=sighting.habit,
         )
 

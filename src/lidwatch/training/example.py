@@ -26,6 +26,7 @@ class Example:
     mouth_gap: float
     """NaN if the mouth cannot be seen."""
     gaze_deg: tuple[float, float] = (nan, nan)
+    grin_probability: float = nan
     habit: Floats | None = None
     """Its row of `AamModel.habits`, if it comes from a camera that stays in place."""
 

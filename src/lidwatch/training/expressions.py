@@ -85,6 +85,7 @@ def with_jaw_dropped(example: Example, gap: float, rig: Rig, rng: np.random.Gene
         picture=(skin * (1 - inside) + level * hollow * inside).clip(0, 255).astype(np.uint8),
         points_px=points_px + moves_px,
         mouth_gap=example.mouth_gap + gap,
+        grin_probability=0.0,
     )
 
 

@@ -18,6 +18,7 @@ _NOTICEABLE = {
     "gaze_yaw_deg": 15.0,
     "gaze_pitch_deg": 12.0,
     "lip_stretch": 0.5,
+    "grin_probability": 0.5,
 }
 _TIME_STEPS = 4  # light and looks drift, so the start and the end differ by this many
 _HIDDEN_SHARE = 0.5

@@ -83,7 +83,7 @@ class WindowAggregator:
         sums = (
             eye.seen_s,
             findings.shut_s,
-            eye.time_at_or_under_s(0.5),
+            eye.time_at_or_under_s(0.5) * ~findings.is_yawning,
             eye.seen_s * openness,
             raised_s,
             raised_s * (1 - openness),

@@ -26,7 +26,11 @@ class BaselineLearner:
         self._minutes.append(minute)
         baseline = {}
         for name, cue in CUES.items():
-            values = [value for own in self._minutes if isfinite(value := getattr(own, name))]
+            values = [
+                value
+                for own in self._minutes
+                if isfinite(value := getattr(own, cue.column or name))
+            ]
             if not values:
                 continue
             if name == FACIAL_MOVEMENT:

@@ -26,6 +26,8 @@ class Cue(NamedTuple):
     """Added before taking ratios, since twice next to nothing is no sign of anything."""
     enough_s: float | None = 30.0
     """With less time seen, the rest counts as rested. `None`: it takes enough closures instead."""
+    column: str | None = None
+    """The window's measure, if that is not the one of the cue's name."""
 
     def evidence(self, value: float, rested: float, window: Window) -> float:
         """0 at the rested value, 1 at as many times that as `drowsy` is `alert`; 0 if unknown."""
@@ -44,7 +46,9 @@ class Cue(NamedTuple):
 
 FACIAL_MOVEMENT = "facial_movement_per_s"
 CUES = {
-    "perclos": Cue("time shut", 0.02, 0.15, (0.02, 0.06), floor=0.02),
+    "perclos": Cue(
+        "time shut", 0.02, 0.15, (0.02, 0.06), floor=0.02, column="perclos_without_yawns"
+    ),
     "half_shut_share": Cue("time half shut", 0.04, 0.25, (0.04, 0.10), floor=0.04),
     "lid_droop": Cue("drooping lids", 0.10, 0.30, (0.08, 0.125), floor=0.05),
     "long_closures_per_min": Cue("long closures", 0.0, 2.0, (0.0, 0.3), floor=1.0),
@@ -66,6 +70,6 @@ def evidence_of(window: Window, baseline: Baseline, name: str) -> float:
     cue = CUES[name]
     lowest, highest = cue.rested_range
     rested = min(max(baseline.get(name, cue.alert), lowest), highest)
-    evidence = cue.evidence(getattr(window, name), rested, window)
+    evidence = cue.evidence(getattr(window, cue.column or name), rested, window)
     # Talking and laughing move the face, and the sleepy do both.
     return max(evidence, 0.0) if name == FACIAL_MOVEMENT else evidence

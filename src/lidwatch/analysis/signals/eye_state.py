@@ -1,6 +1,6 @@
 """The one place that decides whether the eyes are shut, not shut or hidden."""
 
-from math import exp, inf
+from math import exp, inf, isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,13 @@ from lidwatch.observation import EyeState, Floats, Observations
 
 # This much openness beyond the shut level is worth one unit of log odds, up to the limits.
 _OPENNESS_PER_LOGIT, _LOGIT_LIMITS = 0.1, (-3.0, 2.0)
-_SHUT_PRIOR_LOGIT = 0.0
+_CAUTION = 2.0  # a missed sleep costs more than an alarm for a deep look down
+_GRIN_LOGIT = 1.0  # a grin explains narrow eyes
 # The time constants with which each state is forgotten. Lids move quickly, but a cover stays.
 _MEMORIES_S = (0.12, 0.12, 0.12, 2.0)
 _READING_S, _LONGEST_READING_S = 1 / 30, 1 / 12  # readings closer than the first share their errors
 _SURELY_OPEN = 0.99
-_CLEAR_OF_LEVEL = 1e-3
+_SLIT_OPENNESS = 0.1  # how far over the shut level eyes lie that are surely not shut
 
 
 class EyeStates(NamedTuple):
@@ -46,23 +47,21 @@ class EyeStateFilter:
         if not len(rows):
             return EyeStates(openness, confidence)
         openness = openness.copy()
+        logit = np.nan_to_num(logit[rows].clip(*_LOGIT_LIMITS))
+        logit -= _GRIN_LOGIT * np.nan_to_num(block["grin_probability"][rows])
         names = ("time_s", "shut_probability", "lowered_probability", "covered_probability")
-        columns = (rows, openness[rows], logit[rows], *(block[name][rows] for name in names))
+        columns = (rows, openness[rows], logit, *(block[name][rows] for name in names))
         for row, value, own_logit, time_s, shut, lowered, covered in zip(
             *(column.tolist() for column in columns), strict=True
         ):
-            low, high = _LOGIT_LIMITS
-            own_logit = min(max(own_logit, low), high) if own_logit > -inf else 0.0
-            belief = self._update(
-                time_s, _weighed(shut, lowered, covered, own_logit + _SHUT_PRIOR_LOGIT)
-            )
+            belief = self._update(time_s, _weighed(shut, lowered, covered, own_logit))
             shut, covered = belief[EyeState.SHUT], belief[EyeState.COVERED]
-            if covered > 0.5 or not value > -inf:
+            if covered > 0.5 or isnan(value):
                 openness[row] = confidence[row] = np.nan
             elif shut > (1 - covered) / 2:
                 openness[row], confidence[row] = min(value, level), shut
             else:
-                openness[row] = max(value, level + _CLEAR_OF_LEVEL)
+                openness[row] = max(value, level + _SLIT_OPENNESS * (1 - covered - 2 * shut) + 1e-3)
                 confidence[row] = 1 - shut - covered
         return EyeStates(openness, confidence)
 
@@ -86,8 +85,16 @@ class EyeStateFilter:
         return self._belief
 
 
-def _weighed(shut: float, lowered: float, covered: float, shut_logit: float) -> list[float]:
-    """A reading's probabilities, with more odds on shut against the other visible states."""
-    visible = [max(1 - shut - lowered - covered, 0.0), shut * exp(shut_logit), lowered]
+def _weighed(shut: float, lowered: float, covered: float, logit: float) -> list[float]:
+    """A reading's probabilities, with `logit` more odds on the lids being down.
+
+    A slit is as narrow as a shut eye, so only the reader can tell those two apart.
+    """
+    odds = exp(logit)
+    visible = [
+        max(1 - shut - lowered - covered, 0.0),
+        _CAUTION * odds * shut,
+        max(odds, 1) * lowered,
+    ]
     scale = (1 - covered) / (sum(visible) + 1e-12)
     return [visible[0] * scale, visible[1] * scale, visible[2] * scale, covered]

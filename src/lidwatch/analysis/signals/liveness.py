@@ -4,7 +4,7 @@ from math import nan
 
 import numpy as np
 
-from lidwatch.observation import Flags, Observations
+from lidwatch.observation import MAX_STEP_S, Flags, Observations
 
 _LIFELESS_AFTER_S = 8.0
 _LID_MOVE, _HEAD_MOVE = 0.04, 0.04  # in eye widths: twice what the tracker reads into a still
@@ -14,7 +14,8 @@ class Liveness:
     """Times how long neither the lids nor the head have moved. A table has no head to judge by."""
 
     def __init__(self) -> None:
-        self._moved_s, self._aperture, self._place_px = nan, nan, complex(nan)
+        self._still_s = self._seen_s = 0.0
+        self._aperture, self._place_px = nan, complex(nan)
 
     def is_lifeless(self, block: Observations) -> Flags:
         """Whether the face had stopped by each sample of the next block."""
@@ -30,11 +31,9 @@ class Liveness:
                 abs(aperture - self._aperture) < _LID_MOVE
                 and abs(complex(x_px, y_px) - self._place_px) < _HEAD_MOVE * eye_width_px
             ):
-                is_lifeless[row] = time_s - self._moved_s > _LIFELESS_AFTER_S
+                self._still_s += min(time_s - self._seen_s, MAX_STEP_S)
+                is_lifeless[row] = self._still_s > _LIFELESS_AFTER_S
             else:
-                self._moved_s, self._aperture, self._place_px = (
-                    time_s,
-                    aperture,
-                    complex(x_px, y_px),
-                )
+                self._still_s, self._aperture, self._place_px = 0.0, aperture, complex(x_px, y_px)
+            self._seen_s = time_s
         return is_lifeless

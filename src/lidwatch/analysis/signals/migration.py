@@ -7,8 +7,8 @@ from lidwatch.observation import SignalSource
 # What 0.1.0 called its reader, and an AAM that this reader enrolled.
 _FIRST_MODELS = {"neural": "f092316e7628", "aam": "enrolled"}
 # Least-squares lines from its estimates to today's, over 39 clips.
-_OPEN_SLOPE, _OPEN_OFFSET = 0.7, 0.11
-_GAZE_PER_YAW, _GAZE_PER_PITCH = -0.29, -0.64
+_OPEN_SLOPE, _OPEN_OFFSET = 0.674, 0.124
+_GAZE_PER_YAW, _GAZE_PER_PITCH = -0.26, -0.63
 
 
 def migrated(profile: Profile, source: SignalSource) -> Profile:

@@ -1,6 +1,6 @@
 """From a fit of the whole face to the openings, the mask's units and Eq. 2–4."""
 
-from math import nan
+from math import isnan, nan
 
 import cv2
 import numpy as np
@@ -60,8 +60,8 @@ class Measurer:
                 apertures[eye] = reading.opening
                 gap = reading.opening * eye_widths[eye]
                 mask_fit.actions[eye] += self._rig.change_for_gap(vertices, eye, lids, gap)
-                if reading.gaze_deg[0] == reading.gaze_deg[0]:
-                    gazes.append((side * reading.gaze_deg[0], reading.gaze_deg[1]))
+                if not isnan(reading.traits[0]):
+                    gazes.append((side * reading.traits[0], reading.traits[1]))
 
         mouth = model.mouth.read(view.picture, mouth_place(in_view_px, camera))
         is_visible = self._is_visible(_MOUTH, mouth, fit, _MOUTH_PROOF)
@@ -96,13 +96,14 @@ class Measurer:
             face_y_px=(eyes_px[0][1] + eyes_px[1][1]) / 2,
             eye_width_px=eye_width_px,
             fit_age_s=0.0,
+            grin_probability=mouth.traits[0] * if_mouth,
         )
         return observation, mask_fit
 
     def _is_visible(self, part: int, reading: Reading, fit: Fit, proof: float) -> bool:
         proof += _PROOF_AFTER_HIDDEN * (self._sights[part] == Sight.COVERED)
         return (
-            reading.opening == reading.opening
+            not isnan(reading.opening)
             and reading.match >= _MIN_PART_MATCH
             and fit.part_matches[part] + reading.match / 2 >= proof
             and _CONTRASTS[0] < reading.contrast < _CONTRASTS[1]

@@ -86,7 +86,8 @@ class Reading(NamedTuple):
     """The correlation with the nearest blend of learnt looks."""
     contrast: float
     """Over the contrast of that blend."""
-    gaze_deg: tuple[float, float]
+    traits: tuple[float, float]
+    """An eye's gaze yaw and pitch in degrees, or a mouth's probability of a grin, and NaN."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Part:
     layout: Layout
     looks: Singles
     labels: Singles
-    """Opening, contrast, and gaze yaw and pitch as for the right eye. Hidden: no opening."""
+    """Opening, contrast and the two traits, with gaze as for the right eye. Hidden: no opening."""
 
     @cached_property
     def _sketches(self) -> tuple[Singles, Singles]:
@@ -123,9 +124,9 @@ class Part:
         shares = np.maximum(solved.ravel(), 1e-9)
         shares /= shares.sum()
         totals, known = (shares @ self._known_labels.take(nearest, axis=0)).reshape(2, -1).tolist()
-        opening, contrast, gaze_yaw, gaze_pitch = (
+        opening, contrast, first, second = (
             total / part if part > 0.5 else np.nan
             for total, part in zip(totals, known, strict=True)
         )
         match = float(shares @ alike) / float(shares @ gram @ shares + 1e-12) ** 0.5
-        return Reading(opening, match, lengths[best] / contrast, (gaze_yaw, gaze_pitch))
+        return Reading(opening, match, lengths[best] / contrast, (first, second))

@@ -1,7 +1,7 @@
 """Starting the AAM, at first and whenever it is lost."""
 
 from collections.abc import Iterator
-from math import inf
+from math import inf, radians
 
 import numpy as np
 
@@ -24,7 +24,8 @@ _MAX_FACES, _HABITS_A_SEARCH = 2, 3
 
 def region_of(pose: Pose) -> Region:
     """The square around a head."""
-    return Region(pose.origin_px[0], pose.origin_px[1], _REGION_UNITS * pose.scale_px)
+    roll = radians(angles_deg(pose.rotation)[2])
+    return Region(pose.origin_px[0], pose.origin_px[1], _REGION_UNITS * pose.scale_px, roll)
 
 
 def habit_of(pose: Pose, frame_width_px: int) -> Floats:

@@ -42,6 +42,11 @@ class Eyes:
         """How far the eyes have moved since the key frame."""
         self._centres = self._shifts = [0j, 0j]
 
+    @property
+    def shows_iris(self) -> bool:
+        """Whether an eye is seen and not shut, so that its gaze can be read."""
+        return Sight.SEEN in self.sights and self.probabilities[EyeState.SHUT] < 0.5
+
     def restart(self, key: KeyFrame) -> None:
         """Go back to where a new key frame has the eyes."""
         self._centres = [complex(*centre) for centre in key.eye_centres]

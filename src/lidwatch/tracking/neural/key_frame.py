@@ -20,6 +20,7 @@ _EYEBALL_RADIUS = 0.43  # in eye widths: 12 mm of 28
 _IRIS_PROTRUSION = 0.15  # from Pointing'04, whose people kept their eyes still in their heads
 # The lids and the corners of the eye follow a look up or down, and so hide part of it. A judgement.
 _VERTICAL_GAZE_GAIN = 1.5
+_BEHIND_LIDS_DEG = 8.0  # the mesh keeps the iris in a slit, though most of it is below. Likewise.
 _FAR_EYE_YAW_DEG, _NEAR_EYE_YAW_DEG = 42.0, 75.0
 
 
@@ -49,7 +50,7 @@ class KeyFrame:
         ]
         """Eq. 2 and 3 are linear in each eye's AUV6, and so in the aperture that sets that unit."""
 
-    def gaze_deg(self, eyes: list[int]) -> tuple[float, float]:
+    def gaze_deg(self, eyes: list[int], lowered_probability: float) -> tuple[float, float]:
         """The mean angle of these eyes' irises from the middle of the eye: right, and up."""
         irises = self.mesh.points[[IRIS_RIGHT, IRIS_LEFT], :2].tolist()
         x, y = (
@@ -62,4 +63,5 @@ class KeyFrame:
         radius_px = max(_EYEBALL_RADIUS * self.eye_width_px, hypot(x, y) + 1e-6)
         along, across = cos(self.region.angle) / radius_px, sin(self.region.angle) / radius_px
         right, up = x * along + y * across, x * across - y * along
-        return degrees(asin(right)), _VERTICAL_GAZE_GAIN * degrees(asin(up))
+        hidden_deg = _BEHIND_LIDS_DEG * lowered_probability
+        return degrees(asin(right)), _VERTICAL_GAZE_GAIN * degrees(asin(up)) - hidden_deg

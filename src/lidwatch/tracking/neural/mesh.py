@@ -50,6 +50,7 @@ _HEAD_SIDE = 16
 # A square centred on the face cuts the chin off a yawn, and the lips are then found shut.
 _FRAMING, _FRAMING_DROP = 1.53, 0.04
 _FACE_AREA, _CONTRAST = np.s_[56:136, 60:132], 0.2
+_LEAST_DEVIATION = 1.5  # in grey levels: stretched any further, mere noise looks like a face
 MIN_PRESENCE_LOGIT = 0.0
 _CLEARLY_WIDER = 0.15
 _MOUTH_EYE_WIDTHS = 1.85
@@ -104,7 +105,9 @@ class FaceMesh:
         crop = cut_patch(gray, to_frame, size, _AVERAGED_FROM)
         # Every face is shown to the network with the same brightness and contrast.
         mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(crop[_FACE_AREA]))
-        gain = _CONTRAST / max(deviation, 1.5)
+        if deviation < _LEAST_DEVIATION:
+            return None
+        gain = _CONTRAST / deviation
         offset = 0.5 - gain * mean
         coarse, presence, features = self._trunk(_clipped_input(crop, gain, offset))
         if presence.item() < MIN_PRESENCE_LOGIT:

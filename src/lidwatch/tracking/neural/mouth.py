@@ -19,7 +19,8 @@ from lidwatch.tracking.neural.readers import (
 )
 from lidwatch.tracking.sight import sight_of
 
-_READ_EVERY_S = 0.095
+_READ_EVERY_S = 0.1
+_MOST_COVERED = 0.25  # the reader was taught the gap only of mouths in plain view
 
 
 class MouthState(IntEnum):
@@ -51,7 +52,7 @@ class Mouth:
 
     def read(self, gray: Gray, key: KeyFrame, time_s: float, shift_px: complex) -> None:
         """Read the mouth if that is due. The head has moved `shift_px` since the key frame."""
-        if time_s - self._read_s < _READ_EVERY_S:
+        if time_s // _READ_EVERY_S == self._read_s // _READ_EVERY_S:
             return
         self._read_s, at = time_s, self._place_px + shift_px
         scale, angle = self._width_px / MOUTH_WIDTH_PX, key.region.angle
@@ -59,7 +60,7 @@ class Mouth:
         patch = cut_patch(gray, to_frame, MOUTH_PATCH_SIZE)
         ((gap, right, down, *logits),) = self._reader.read(patch)
         plain, grinning, covered = softmax(logits)
-        self.sight = sight_of(gray, at.real, at.imag, patch, covered < 0.5)
+        self.sight = sight_of(gray, at.real, at.imag, patch, covered < _MOST_COVERED)
         if self.sight:
             self.gap = self.grin = self.ratio = self.stretch = nan
             return

@@ -37,7 +37,10 @@ class DriverSearch:
                 return found
             # The mesh sees faces that the detector misses: masked, tilted, half out of the picture.
             found = self._mesh.settle(gray, last)
-            if found and self.seat.candidates([found.region], gray, time_s):
+            is_face = (
+                found and found.presence_logit > _CLEAR_LOGIT / 2
+            )  # and not an empty seat's noise
+            if found and is_face and self.seat.candidates([found.region], gray, time_s):
                 return found
         if not at_once and time_s - self._everywhere_s < _EVERYWHERE_EVERY_S:
             return None
@@ -69,7 +72,7 @@ class DriverSearch:
         best = None
         for faces in self._detector.sweep(gray, roll):
             best = _clearer(best, self._confirm(faces, gray, time_s))
-            if best and best.presence_logit > _CLEAR_LOGIT:
+            if best and best.presence_logit >= _UPRIGHT_LOGIT:
                 break
         return best
 

@@ -8,7 +8,7 @@ import numpy as np
 from lidwatch.mask import Action, MaskFit, MaskFitter, load_rig
 from lidwatch.models import weights_folder
 from lidwatch.models.bundled import EYE_READER, model_name
-from lidwatch.observation import EYE_WIDTHS, FaceObservation, Sight, SignalSource
+from lidwatch.observation import EYE_WIDTHS, EyeState, FaceObservation, Sight, SignalSource
 from lidwatch.settings import TrackingSettings
 from lidwatch.sources.video import Frame
 from lidwatch.tracking.identity import Identity
@@ -25,9 +25,7 @@ from lidwatch.tracking.strobe import StrobeFilter
 _KEY_FRAME_EVERY_S = 0.91
 _MOVING_KEY_FRAME_EVERY_S, _BLIND_KEY_FRAME_EVERY_S = 0.19, 0.32
 _MOVED_EYE_WIDTHS = 0.35
-# Apertures, in eye widths.
-_SURELY_SHUT, _SLIT = 0.02, 0.05
-_STEADY_CHANGE, _GAZE_CHANGE = 0.025, 0.08
+_STEADY_CHANGE, _GAZE_CHANGE = 0.025, 0.08  # of the aperture, in eye widths
 _LOST_CHIN_GAP = 0.25  # a mesh that has the mouth this much narrower has been cut off at the chin
 
 
@@ -61,10 +59,10 @@ class NeuralTracker:
             return FaceObservation.unseen(time_s, frame.sight or Sight.DARK, track_id)
         before = eyes.aperture
         if key and not (frame.after_break or self._is_due(key, time_s)) and eyes.read(gray, key):
-            # Lids at rest at another height have followed the gaze, or have all but shut.
+            # Lids at rest at another height have followed the gaze.
             self._is_gaze_stale = (
                 abs(eyes.aperture - before) < _STEADY_CHANGE
-                and eyes.aperture > _SURELY_SHUT
+                and eyes.shows_iris
                 and not abs(eyes.aperture - self._gaze_aperture) < _GAZE_CHANGE
             )
         elif not (key := self._take_key_frame(frame, before)):
@@ -108,8 +106,7 @@ class NeuralTracker:
         if mesh is None:
             self._key = None
             return None
-        if (elected := self._search.survey(mesh, gray, time_s)) is not mesh:
-            self._identity.interrupt()
+        elected = self._search.survey(mesh, gray, time_s)
         key = self._key = KeyFrame(time_s, elected, self._fitter, self._search.camera_roll)
         self._strobe.watch(key.region.x_px, key.region.y_px, key.region.side_px / 4)
         eyes.restart(key)
@@ -120,10 +117,9 @@ class NeuralTracker:
         seen = [eye for eye, sight in enumerate(eyes.sights) if not sight]
         if not seen:
             self._gaze_deg, self._gaze_aperture = (nan, nan), nan
-        elif (
-            eyes.aperture > _SLIT and not abs(eyes.aperture - aperture_before) > 2 * _STEADY_CHANGE
-        ):
-            self._gaze_deg, self._gaze_aperture = key.gaze_deg(seen), eyes.aperture
+        elif eyes.shows_iris and not abs(eyes.aperture - aperture_before) > 2 * _STEADY_CHANGE:
+            self._gaze_deg = key.gaze_deg(seen, eyes.probabilities[EyeState.LOWERED])
+            self._gaze_aperture = eyes.aperture
         return key
 
     def _locate(self, frame: Frame) -> Mesh | None:
@@ -138,8 +134,6 @@ class NeuralTracker:
             mesh = self._mesh.settle(frame.gray, mesh.region)
         elif mesh and self._mouth.gap - mesh.lip_gap() > _LOST_CHIN_GAP:
             mesh = self._mesh.settle_with_room_to_yawn(frame.gray, mesh.region)
-        if mesh is None or not _is_framed(mesh.region, expected, slack=2):
-            self._identity.interrupt()
         return mesh or self._search.find(frame.gray, frame.time_s, at_once=True)
 
     def _observation(self, key: KeyFrame, time_s: float) -> FaceObservation:
@@ -176,8 +170,8 @@ class NeuralTracker:
         )
 
 
-def _is_framed(face: Region, looked_at: Region, slack: float = 1) -> bool:
+def _is_framed(face: Region, looked_at: Region) -> bool:
     """Whether the face lay well in the mesh's crop; if not, its points are rough."""
     off_px = hypot(face.x_px - looked_at.x_px, face.y_px - looked_at.y_px)
     growth = abs(log(face.side_px / looked_at.side_px))
-    return off_px < 0.08 * slack * face.side_px and growth < 0.16 * slack
+    return off_px < 0.08 * face.side_px and growth < 0.16
