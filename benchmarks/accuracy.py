@@ -81,6 +81,9 @@ def zju(data: Path) -> Iterator[Row]:
         return f"ZJU blink F1, {name}", ours, theirs
 
     yield blink_row("all", 0, lambda clip: True)
+    yield blink_row(
+        "the four people never trained on", 0, lambda clip: part_of(clip.person) == "test"
+    )
     yield blink_row("glasses", 0, lambda clip: clip.has_glasses)
     yield blink_row("no glasses", 0, lambda clip: not clip.has_glasses)
     yield blink_row("grey and dimmed (staged)", len(clips), lambda clip: True)
@@ -104,6 +107,13 @@ def zju(data: Path) -> Iterator[Row]:
     yield (
         "ZJU shut frames that read 0.2 or less",
         *(f"{np.mean(eye[is_shut] <= 0.2):.1%}" for eye in (ours, theirs)),
+    )
+    is_stranger = np.concatenate(
+        [[part_of(clip.person) == "test"] * len(clip.time_s) for clip in clips]
+    )
+    yield (
+        "The same, of the four never trained on",
+        *(f"{np.mean(eye[is_shut & is_stranger] <= 0.2):.1%}" for eye in (ours, theirs)),
     )
     yield (
         "ZJU frames outside blinks that read over 0.5",
@@ -152,6 +162,13 @@ def mrl(data: Path) -> Iterator[Row]:
     )
 
 
+def talking(data: Path) -> Iterator[Row]:
+    clips = sorted(data.glob("talking/*"))
+    ours = sum(len(spans(lidwatch.analyze(path), "yawn")) for path in clips)
+    theirs = sum(len(reading.yawns()) for reading in run_yardstick(clips)[0])
+    yield f"False yawns in {len(clips)} clips of talking and weeping", str(ours), str(theirs)
+
+
 def head_pose(data: Path) -> Iterator[Row]:
     rows = [
         row
@@ -194,7 +211,7 @@ def head_pose(data: Path) -> Iterator[Row]:
     )
 
 
-PARTS = {part.__name__: part for part in (zju, eyeblink8, mrl, head_pose)}
+PARTS = {part.__name__: part for part in (zju, eyeblink8, mrl, talking, head_pose)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

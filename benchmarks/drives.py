@@ -21,7 +21,17 @@ from lidwatch.evaluation import match_spans
 _CLOSURE_ALARMS = {"microsleep", "sleep", "unresponsive"}
 # CRF, height and frames a second. Each factor's two ends meet each end of the others.
 _ENCODINGS = ((18, 480, 15), (18, 720, 30), (32, 480, 30), (32, 720, 15))
-_COLUMNS = ("yawns", "found", "false", "closure", "distracted", "changes", "drowsy", "fault")
+_HEADINGS = {
+    "yawns": "Yawns",
+    "found": "Found",
+    "false": "False",
+    "closure": "Closure alarms",
+    "distracted": "`distracted`",
+    "changes": "Changes of driver",
+    "drowsy": "`drowsy`",
+    "fault": "`fault`",
+}
+_COLUMNS = tuple(_HEADINGS)
 
 
 def yawn_counts(path: Path, found: Spans, truth: Spans) -> Counter:
@@ -89,4 +99,4 @@ if __name__ == "__main__":
     if options.encodings:
         print_table(("Encoding", "Same yawns and alarms", "Others"), encoding_rows(options.data))
     else:
-        print_table(("Set", "Tracker", *_COLUMNS), drive_rows(options.data))
+        print_table(("Set", "Tracker", *_HEADINGS.values()), drive_rows(options.data))

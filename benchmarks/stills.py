@@ -24,6 +24,7 @@ from tools.grades import eye_grades
 from tools.people import part_of
 
 FPS, HELD_S, NOISE_LEVELS = 15, 1.5, 1.5
+_PLAINLY_OPEN_RATIO = 0.2
 _AWAKE = {"open", "narrow"}
 _ROWS = (
     "Shut eyes",
@@ -34,6 +35,7 @@ _ROWS = (
     "Awake infrared truck drivers",
     "Looking down",
     "Sunglasses and other covers",
+    "Plainly open: those of the fair sample with an aspect ratio over 0.2",
 )
 
 
@@ -54,7 +56,10 @@ def rows_of(source: str, grades: set[str], labels: dict[str, str]) -> list[str]:
         return [_ROWS[5]] if grades and grades <= _AWAKE else []
     if not grades <= _AWAKE:
         return []
-    return [_ROWS[2 + (labels["chosen_as"] != "random")], f"Open eyes, all: {labels['race']}"]
+    return [
+        _ROWS[2 + (labels["chosen_as"] != "random")],
+        f"Open eyes, all: {labels['race'].replace('_', ' or ')}",
+    ]
 
 
 def pictures(data: Path, part: str) -> Iterator[tuple[list[str], Gray]]:
@@ -99,7 +104,8 @@ def main() -> None:
         ratios = still_aspect_ratios(paths)
     for (rows, gray), ratio in zip(chosen, ratios, strict=True):
         outcome = (*held(gray, settings), ratio < SHUT_ASPECT_RATIO, np.isnan(ratio))
-        for row in rows:
+        is_plain = _ROWS[2] in rows and ratio > _PLAINLY_OPEN_RATIO
+        for row in rows + [_ROWS[-1]] * bool(is_plain):
             by_row[row].append(outcome)
     print_table(
         ("Faces", "Count", "lidwatch alarms", "unseen", "Yardstick alarms", "unseen"),
