@@ -76,6 +76,14 @@ def test_eyes_shut_in_a_yawn_raise_nothing_until_it_ends_or_six_seconds_pass(
     assert alerts_of(score(observed(TIME_S, shut((6, shut_until_s)), mouth_gap=gap))) == alerts
 
 
+@pytest.mark.parametrize("hanging_gap", [0.25, 0.5])
+def test_a_jaw_that_drops_and_stays_down_soon_excuses_nothing(hanging_gap):
+    gap = np.interp(TIME_S, [2, 2.5, 4, 4.5], [0, 0.5, 0.5, hanging_gap])
+    update = score(observed(TIME_S, shut((20, 22)), mouth_gap=gap))
+    assert alerts_of(update) == [("microsleep", 21)]
+    assert "yawn" not in [event.kind for event in update.events]
+
+
 def test_a_mouth_that_hangs_open_from_the_start_excuses_nothing():
     assert alerts_of(score(observed(TIME_S, shut((0, 2)), mouth_gap=0.6))) == [("microsleep", 1)]
 

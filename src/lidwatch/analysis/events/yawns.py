@@ -19,7 +19,6 @@ _LONGEST_RISE_S = 1.0
 _WIDE_BEFORE_HAND_S, _COVERED_S = 0.2, 5.0
 _NARROWED_OPENNESS, _EYES_LAG_S = 0.5, 0.35
 _SECOND_GAPE_S = 1.0  # a yawn that wavers, or is briefly out of sight, is still one
-_MAX_SAMPLES = 20_000
 _LONGEST_S = 15.0  # longer is a mouth hanging open
 
 Sample = tuple[float, float]
@@ -34,9 +33,14 @@ class _Opening:
     until_s: float = 0.0
     widest: float = 0.0
     wide_s: float = 0.0
+    first_wide_s: float = inf
     has_closed: bool = False
     squeezed_until_s: float = 0.0
     """The eyes open a moment after the mouth has closed, and the yawn lasts until then."""
+
+    @property
+    def is_hanging(self) -> bool:
+        return self.until_s - self.first_wide_s > _LONGEST_S
 
     def span_s(self) -> tuple[float, float]:
         """From where the mouth left its rest to where it came back, which need not be closed."""
@@ -87,11 +91,8 @@ class YawnDetector:
         That holds in a laugh too. It never holds for a mouth that was already open when first seen.
         """
         mouth, observed = signals.mouth, signals.observations
-        is_yawning, is_parted = (
-            np.zeros(len(observed), bool),
-            mouth.value > _PARTED_SHARE * self._wide,
-        )
-        if self._opening is None and not is_parted.any():
+        is_yawning = np.zeros(len(observed), bool)
+        if self._opening is None and not (mouth.value > _PARTED_SHARE * self._wide).any():
             for index in np.flatnonzero(mouth.value < inf)[-1:]:
                 self._closed_s = signals.time_s.item(index)
             return is_yawning
@@ -119,19 +120,14 @@ class YawnDetector:
                     own.was_seen_to_open
                     and (not own.has_closed or own.squeezed_until_s == time_s)
                     and (own.widest >= self._wide or own.wide_s > 0)
-                    and own.wide_s < _LONGEST_S
+                    and not own.is_hanging
                 )
         return is_yawning
 
     def finish(self, events: list[Event]) -> None:
         """End the opening that is under way."""
         own, self._opening = self._opening, None
-        if (
-            own
-            and (strength := self._strength(own)) >= 1
-            and own.wide_s < _LONGEST_S
-            and own.is_smooth()
-        ):
+        if own and (strength := self._strength(own)) >= 1 and own.is_smooth():
             start_s, end_s = own.span_s()
             yawn = Event("yawn", start_s, max(end_s, own.squeezed_until_s), amplitude=own.widest)
             events.append(yawn._replace(confidence=confidence_of(strength)))
@@ -149,18 +145,18 @@ class YawnDetector:
         if own is None:
             was_closed = time_s - self._closed_s <= _LONGEST_RISE_S
             own = self._opening = _Opening([(self._closed_s, 0.0)] * was_closed, was_closed)
-        if gap < _AJAR_SHARE * wide and 0 < own.wide_s < _WIDE_S:  # that was only a word
-            own.wide_s, own.samples = 0.0, []
+        was_a_word = gap < _AJAR_SHARE * wide and 0 < own.wide_s < _WIDE_S
+        if was_a_word or (own.is_hanging and gap < wide):
+            own = self._opening = _Opening([], was_seen_to_open=False)
+        own.was_seen_to_open |= gap < _AJAR_SHARE * wide and not own.wide_s
         if gap >= wide:
             own.wide_s += step_s * plainness
+            own.first_wide_s = min(own.first_wide_s, time_s)
         elif not own.wide_s:
             own.samples = [sample for sample in own.samples if time_s - sample[0] < _LONGEST_RISE_S]
-            own.widest, own.was_seen_to_open = (
-                max((own_gap for _, own_gap in own.samples), default=0),
-                True,
-            )
+            own.widest = max((earlier for _, earlier in own.samples), default=0)
         own.until_s, own.has_closed = time_s, False
-        if own.wide_s < _LONGEST_S and len(own.samples) < _MAX_SAMPLES:
+        if not own.is_hanging:
             own.widest = max(own.widest, gap)
             own.samples.append((time_s, gap))
 
@@ -175,6 +171,6 @@ class YawnDetector:
 
     def _strength(self, own: _Opening) -> float:
         """1 for the least that is a yawn."""
-        if not own.wide_s:
+        if not own.wide_s or own.is_hanging:
             return 0.0
         return min(own.wide_s / _WIDE_S, own.length_s(_GAPING_SHARE * self._wide) / self._yawn_s)
