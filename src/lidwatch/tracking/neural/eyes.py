@@ -20,6 +20,9 @@ from lidwatch.tracking.sight import sight_of
 _MIN_EYE_WIDTH_PX = 6.0
 _JUMP_EYE_WIDTHS = 0.22  # in one frame: beyond this the patch no longer holds the eye well
 _UNLIKE_EYES = 0.1  # the prior odds of a wink, or of one eye covered, against two eyes alike
+# Lenses come in pairs, so two doubts say more than their product. Sunglasses alone would ask
+# for 20, but then an eye behind clear glasses is not believed while the other is hidden.
+_COVERED_TOGETHER = 5.0
 _UNKNOWN = [nan] * len(EyeState)
 
 
@@ -101,6 +104,6 @@ def _of_both(right: list[float], left: list[float]) -> list[float]:
         for one, other in zip(right, left, strict=True)
     ]
     weights[EyeState.OPEN] += _UNLIKE_EYES * (right_open * left_shut + right_shut * left_open)
-    weights[EyeState.COVERED] = right_covered * left_covered
+    weights[EyeState.COVERED] = _COVERED_TOGETHER * right_covered * left_covered
     total = sum(weights)
     return [weight / total for weight in weights]
