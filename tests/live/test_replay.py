@@ -120,6 +120,7 @@ def test_folder_is_readable_after_a_kill_and_finished_by_the_next_run(sleep_clip
     folder = tmp_path / "sleep"
     with MonitorProcess(sleep_clip, "--out", tmp_path, "--pace", 3, "--no-dashboard") as monitor:
         alert = monitor.wait_for(kind="microsleep")
+        wait_for((folder / "alerts.csv").exists)  # the disk may be behind the printed alert
         wait_for(lambda: alert["id"] in (folder / "alerts.csv").read_text())
         monitor.process.send_signal(signal.SIGSTOP)
         finishing.finish(folder)  # it is still the monitor's
