@@ -46,11 +46,10 @@ def read_label_table(path: Path) -> dict[str, Truth]:
     labelled = [kind for kind in LABEL_KINDS if kind in kinds]
     truths = {}
     for recording, own in (events or {"": defaultdict(list)}).items():
-        ignored = [span for kind in _NOT_SCORED for span in own[kind]]
         truths[recording] = Truth(
             {kind: own[kind] for kind in labelled},
-            doubtful=dict.fromkeys(LABEL_KINDS, tuple(ignored)),
             person=person_of.get(recording),
+            ignored=[span for kind in _NOT_SCORED for span in own[kind]],
         )
     return truths
 

@@ -73,7 +73,7 @@ def compare(events: Iterable[Timed], truth: Truth) -> dict[LabelKind, Comparison
 
     def compared(kind: LabelKind, spans: Sequence[Span], *also_doubtful: LabelKind) -> Comparison:
         doubtful = [span for own in (kind, *also_doubtful) for span in truth.doubtful.get(own, ())]
-        return compare_spans(spans, truth.events[kind], truth.span_s, doubtful)
+        return compare_spans(spans, truth.events[kind], truth.span_s, [*doubtful, *truth.ignored])
 
     comparisons = {kind: compared(kind, found[kind]) for kind in truth.events}
     if "blink" in comparisons:

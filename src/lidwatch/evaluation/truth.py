@@ -39,6 +39,8 @@ class Truth:
     doubtful: Mapping[LabelKind, Sequence[Span]] = field(default_factory=dict)
     """Where finding that kind is neither right nor wrong."""
     person: str | None = None
+    ignored: Sequence[Span] = ()
+    """Artefacts: where nothing is scored, and the recording counts as unseen."""
 
 
 def name_key(name: str) -> str:
