@@ -1,7 +1,7 @@
 """One run of one task, whatever wrote it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -36,6 +36,8 @@ class TaskLog:
     """When the task began, if the log says. Otherwise it is the first onset."""
     left_out: int = 0
     """Trials during which the page was not in focus."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on what is amiss with this run. They name the task, but not the file."""
 
     @property
     def span_s(self) -> tuple[float, float] | None:

@@ -76,6 +76,12 @@ def session_names(sessions: Sequence[tuple[str, str]]) -> list[str]:
     return folder_names([Path(f"/{at}/{stem}.session") for at, stem in enumerate(stems)])
 
 
+def camera_files(folder: Path) -> list[Path]:
+    """The session's pieces of video, in order. Their timestamps are the session's clock."""
+    pieces = [folder / CAMERA, *sorted(folder.glob("camera-[0-9][0-9][0-9].mkv"))]
+    return [piece for piece in pieces if piece.is_file()]
+
+
 def read_manifest(folder: Path) -> Manifest:
     """Whose session `folder` holds."""
     try:
