@@ -1,4 +1,7 @@
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
@@ -55,7 +58,8 @@ def saved(tmp_path):
 
 
 def check(log, **expected):
-    outcomes = outcomes_of(log)
+    """The arithmetic, on logs that are short enough to follow."""
+    outcomes = outcomes_of(replace(log, is_too_short=False))
     assert {name: outcomes[name] for name in expected} == pytest.approx(expected)
 
 
@@ -91,8 +95,11 @@ def test_the_brief_pvt_has_a_shorter_lapse(saved):
 
 
 def test_the_command_prints_json_with_null_for_unknown(saved):
-    outcomes = json.loads(run_lidwatch("study", "score", saved("rt\n512\n"), "--json").stdout)
+    outcomes = json.loads(
+        run_lidwatch("study", "score", saved("rt\n512\n99\n9\n"), "--json").stdout
+    )
     assert (outcomes["lapses"], outcomes["median_rt_ms"], outcomes["sd_rt_ms"]) == (1, 512, None)
+    assert "only 3 trials" in outcomes["notes"][0]
 
 
 @pytest.mark.parametrize("header", ["", PEBL_PVT.partition("\n")[0] + "\n"])
@@ -192,10 +199,98 @@ def test_victoria_stroop(saved):
     tries = [("d", 1, 0, 500), ("w", 1, 900, 600), ("c", 0, 2000, 400), ("c", 1, 2000, 1500)]
     rows = [
         f"1,1,1,1,red,blue,{part},0,0,1,red,{correct},0,1,{start},0,0,{time},0\n"
-        for part, correct, start, time in [*tries, ("c", 1, 4000, 900)]
+        for part, correct, start, time in [("practice", 0, -900, 700), *tries, ("c", 1, 4000, 900)]
     ]
     log = read_log(saved(header + "".join(rows)))
     check(log, accuracy=0.75, dots_rt_ms=500, interference_over_neutral_ms=300)
+
+
+def bids_pvt(onsets_s, rt_s=0.3):
+    return "onset,response_time\n" + "".join(f"{onset_s},{rt_s}\n" for onset_s in onsets_s)
+
+
+def own_log(task, trials, planned, block=1):
+    header = (
+        "format_version,task,block,condition,answer,onset_s,rt_ms,response,done_share,focus_lost"
+    )
+    rows = (
+        f"1,{task},{block},go,red,{6 * at},{300 + 300 * (at % 2)},red,{(at + 1) / planned},0"
+        for at in range(trials)
+    )
+    return "\n".join([header, *rows]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [bids_pvt([3, 9]), *(own_log(task, 2, 90) for task in ("pvt", "srt", "stroop", "gonogo"))],
+)
+def test_two_trials_are_not_a_task(text, saved):
+    log = read_log(saved(text))
+    assert "incomplete" in log.notes[0]
+    for part in (log, log.between(0, 60)):
+        known = {name for name, value in outcomes_of(part).items() if np.isfinite(value)}
+        assert known <= {"trials", "first_half_trials", "second_half_trials", "without_time"}
+        assert outcomes_of(part)["trials"] == 2
+
+
+def test_half_a_task_has_means_but_no_counts_except_in_its_epochs(saved):
+    log = read_log(saved(own_log("pvt", 40, 80)))
+    assert "after 40 trials, 50% of the way" in log.notes[0]
+    assert np.isnan(outcomes_of(log)["lapses"])
+    assert (outcomes_of(log)["lapse_share"], outcomes_of(log.between(0, 12))["lapses"]) == (0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "lapses"), [(own_log("pvt", 4, 4), 2), (bids_pvt(range(0, 180, 33), rt_s=30), 6)]
+)
+def test_a_whole_task_of_few_trials_is_scored(text, lapses, saved):
+    log = read_log(saved(text), "pvt")
+    assert (outcomes_of(log)["lapses"], log.notes) == (lapses, [])
+
+
+def test_a_break_is_not_time_on_task_but_a_lapse_is(saved):
+    text = bids_pvt([*range(0, 61, 6), *range(105, 166, 6)]) + "171,29\n205,n/a\n240,0.3\n"
+    log = read_log(saved(text))
+    assert log.stretches_s == [(0, 60.3), (105, 240)]
+    assert log.time_on_task_s == pytest.approx(195.3)
+    assert log.notes == ["The PVT had 1 break, of 44.7 s in all. That is not time on task."]
+
+
+def test_a_row_that_was_half_written_is_no_trial(saved):
+    log = read_log(saved(own_log("pvt", 12, 12) + "1,pvt,1,,,80,5"))
+    assert (len(log.rows), outcomes_of(log)["false_starts"]) == (12, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "answers", "rt_s", "sign"),
+    [
+        ("sub-01_task-gambles_events.tsv", "1", 0.4, "its name says"),
+        ("events.tsv", "1234", 0.4, "respnum holds a choice"),
+        ("events.tsv", "1", 1.6, "1600 ms is too slow"),
+    ],
+)
+def test_another_task_is_not_taken_for_a_pvt(name, answers, rt_s, sign, tmp_path):
+    rows = (f"{4 * at}\tgain\t{answers[at % len(answers)]}\t{rt_s}\n" for at in range(20))
+    (tmp_path / name).write_text("onset\ttrial_type\trespnum\tresponse_time\n" + "".join(rows))
+    with pytest.raises(LidwatchError, match=sign):
+        read_log(tmp_path / name)
+    assert outcomes_of(read_log(tmp_path / name, "pvt"))["trials"] == 20
+
+
+def test_a_sessions_folder_is_scored_and_what_it_lacks_is_named(tmp_path):
+    released = Path(__file__).parents[1] / "released/0.1.0/study"
+    folder = shutil.copytree(next(released.iterdir()), tmp_path / "session")
+    (folder / "task-04-stroop.csv").write_text(own_log("stroop", 5, 84, block=0))
+    (folder / "task-05-gonogo.csv").unlink()
+    found = json.loads(run_lidwatch("study", "score", folder, "--json").stdout)
+    assert [own["task"] for own in found["tasks"]] == ["kss", "pvt", "srt"]
+    assert (found["person"], found["tasks"][1]["median_rt_ms"]) == ("Zoë", 450)
+    assert found["notes"] == [
+        "Task 4, the Stroop test, is not scored: it stopped in practice, after 5 trials.",
+        "Task 5, the go/no-go test, has no answers.",
+    ]
+    printed = run_lidwatch("study", "score", folder).stdout
+    assert all(note in printed for note in [*found["notes"], *found["tasks"][1]["notes"]])
 
 
 def test_bids_go_no_go(saved):

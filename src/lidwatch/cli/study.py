@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,12 +12,14 @@ import typer
 
 from lidwatch.cli import options
 from lidwatch.cli.console import complain, progress_bar
-from lidwatch.errors import printable
+from lidwatch.errors import LidwatchError, printable
 
 if TYPE_CHECKING:
     from lidwatch.settings import Settings
-    from lidwatch.study.logs import DriveOptions
+    from lidwatch.study.logs import DriveOptions, TaskLog
     from lidwatch.study.validation.measuring import Measurements
+
+_TRY_OUT_TRIALS = 3
 
 app, study = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(study, name="study", help="Run, score and analyse a validation study.")
@@ -82,7 +85,12 @@ def run(
 @study.command()
 def score(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A task's or a simulator's log.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A task's or a simulator's log, or a session's folder."
+        ),
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     task: Annotated[
         str | None, typer.Option(metavar="NAME", help="The task, such as pvt-b, if it is not told.")
@@ -100,19 +108,24 @@ def score(
 ) -> None:
     """Give the standard outcomes of a lidwatch, PEBL, BIDS, Liège or simulator log."""
     from lidwatch.study.logs import read_log, task_named
-    from lidwatch.study.outcomes import outcomes_of
+    from lidwatch.study.session.scoring import read_session
 
-    log = read_log(file, task_named(task) if task else None, run, _drive_options(context))
-    outcomes = outcomes_of(log) | ({"out_of_focus": log.left_out} if log.left_out else {})
-    known = {name: round(value, 6) if isfinite(value) else None for name, value in outcomes.items()}
-    if as_json:
-        typer.echo(json.dumps({"task": log.task, "layout": log.layout} | known))
+    if not file.is_dir():
+        log = read_log(file, task_named(task) if task else None, run, _drive_options(context))
+        typer.echo(json.dumps(_scores(log)) if as_json else _scores_text(file.name, log))
         return
-    typer.echo(f"{printable(file.name)}: {log.task} ({log.layout})")
-    for name, value in known.items():
-        typer.echo(
-            f"  {name:<{max(map(len, known))}}  {'unknown' if value is None else f'{value:g}'}"
+    if task or run:
+        raise LidwatchError(
+            f"{file}: --task and --run are for one log. Name it, or leave them out."
         )
+    found = read_session(file)
+    if as_json:
+        tasks = [{"file": name} | _scores(log) for name, log in found.logs.items()]
+        names = {"person": found.person, "session": found.session}
+        typer.echo(json.dumps(names | {"tasks": tasks, "notes": found.notes}))
+    else:
+        texts = [_scores_text(name, log) for name, log in found.logs.items()]
+        typer.echo("\n".join([*texts, *found.notes]))
 
 
 @study.command()
@@ -191,6 +204,32 @@ def fit(
     for name, *estimates in zip(fitted.left_out._fields, *fitted[1:], strict=True):
         typer.echo(f"{name:19}" + "".join(f"{_with_interval(*own):24}" for own in estimates))
     typer.echo(f"Use it with: --set windows.drowsiness_model={printable((out / MODEL).absolute())}")
+
+
+def _outcomes(log: TaskLog) -> dict[str, float | None]:
+    from lidwatch.study.outcomes import outcomes_of
+
+    # A short log that is not known to be cut may be a try-out. It gets its figures and the note.
+    if log.done_share is None and len(log.rows) >= _TRY_OUT_TRIALS:
+        log = replace(log, is_too_short=False)
+    outcomes = outcomes_of(log) | ({"out_of_focus": log.left_out} if log.left_out else {})
+    if log.task not in ("kss", "drive"):
+        outcomes["time_on_task_s"] = log.time_on_task_s
+    return {name: round(value, 6) if isfinite(value) else None for name, value in outcomes.items()}
+
+
+def _scores(log: TaskLog) -> dict[str, object]:
+    return {"task": log.task, "layout": log.layout, **_outcomes(log), "notes": log.notes}
+
+
+def _scores_text(name: str, log: TaskLog) -> str:
+    outcomes = _outcomes(log)
+    width = max(map(len, outcomes))
+    lines = [
+        f"{outcome:<{width}}  {'unknown' if value is None else f'{value:g}'}"
+        for outcome, value in outcomes.items()
+    ]
+    return "\n  ".join([f"{printable(name)}: {log.task} ({log.layout})", *log.notes, *lines])
 
 
 def _drive_options(context: typer.Context) -> DriveOptions:

@@ -10,17 +10,31 @@ import polars as pl
 
 from lidwatch.observation import Floats
 from lidwatch.study.logs import Task, TaskLog
+from lidwatch.study.logs.log import TIME_OUT_MS
 
 Outcomes = dict[str, float]
 
-FALSE_START_MS, TIME_OUT_MS = 100, 30_000
+FALSE_START_MS = 100
 _SRT_RANGE_MS = (150, 3000)
 _STROOP_CONDITIONS = ("congruent", "incongruent", "neutral", "dots")
+# These say how much there is, and not how well it was done.
+SIZES = ("trials", "ratings", "duration_s", "without_time")
+_COUNTS = (
+    *("lapses", "false_starts", "time_outs", "anticipations", "too_slow"),
+    *("omissions", "commissions"),
+)
 
 
 def outcomes_of(log: TaskLog) -> Outcomes:
-    """The outcomes of a whole log, or of a part of one."""
-    return _SCORERS[log.task](log.rows)
+    """The outcomes of a whole log, or of a part of one, as far as it supports them."""
+
+    def is_known(name: str) -> bool:
+        if log.is_too_short:
+            return name.endswith(SIZES)
+        return not (log.is_cut and name.endswith(_COUNTS))
+
+    outcomes = _SCORERS[log.task](log.rows)
+    return {name: value if is_known(name) else nan for name, value in outcomes.items()}
 
 
 def _mean(values: np.ndarray) -> float:

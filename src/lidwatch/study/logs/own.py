@@ -1,10 +1,21 @@
 """The logs of `lidwatch study run`: a CSV file for each task, with a row for each trial."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from lidwatch.errors import LidwatchError
 from lidwatch.sources.tables import Table
-from lidwatch.study.logs.log import ANTICIPATION_MS, TaskLog, flags, ratings, task_named, trial_rows
+from lidwatch.study.logs.log import (
+    ANTICIPATION_MS,
+    NothingToScoreError,
+    TaskLog,
+    flags,
+    ratings,
+    task_named,
+    trial_rows,
+)
+from lidwatch.wording import counted
 
 FORMAT_VERSION = 1
 KEYS = frozenset({"format_version", "task", "onset_s", "focus_lost"})
@@ -12,6 +23,10 @@ KEYS = frozenset({"format_version", "task", "onset_s", "focus_lost"})
 
 def read(table: Table) -> TaskLog:
     """The trials that count: not practice, and not while the page was out of focus."""
+    if not table.texts("focus_lost")[-1]:  # the power failed while this row was written
+        table = replace(table, cells=table.cells[:-1])
+    if not len(table):
+        raise NothingToScoreError(table.path, "it stopped in its first trial")
     if (table.numbers("format_version") > FORMAT_VERSION).any():
         raise LidwatchError(f"{table.path}: written by a newer lidwatch. Upgrade to read it.")
     task, onset_s = task_named(table.texts("task")[0]), table.numbers("onset_s")
@@ -29,4 +44,16 @@ def read(table: Table) -> TaskLog:
         )
     is_test, is_lost = table.numbers("block") > 0, flags(table, "focus_lost")
     kept = rows.filter(is_test & ~is_lost).sort("onset_s")
-    return TaskLog(task, "lidwatch", kept, left_out=int((is_test & is_lost).sum()))
+    if not is_test.any():
+        raise NothingToScoreError(
+            table.path, f"it stopped in practice, after {counted(len(table), 'trial')}"
+        )
+    if kept.is_empty():
+        raise NothingToScoreError(table.path, "the page was out of focus in every trial")
+    return TaskLog(
+        task,
+        "lidwatch",
+        kept,
+        left_out=int((is_test & is_lost).sum()),
+        done_share=float(table.numbers("done_share").max()) if "done_share" in table else None,
+    )

@@ -1,5 +1,7 @@
 """PEBL's logs, present and 2010. Their times are milliseconds from the program's start."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -87,13 +89,21 @@ def _conditions(table: Table, name: str, meanings: dict[str, str]) -> pl.Series:
     return codes.replace(meanings)
 
 
+def _after_practice(table: Table) -> Table:
+    """The Victoria Stroop names its practice in `part`, the others in `block`."""
+    is_practice = table.texts("part" if "part" in table else "block").str.contains(
+        "(?i)^(practice|0$)"
+    )
+    return replace(table, cells=table.cells.filter(~is_practice))
+
+
 def _stroop(table: Table) -> tuple[Task, pl.DataFrame]:
+    table = _after_practice(table)
     condition = _conditions(table, "cond", {"c": "congruent", "i": "incongruent", "n": "neutral"})
     # A time-out keeps a reaction time.
     rt_ms = np.where(flags(table, "responded"), milliseconds(table, "rt"), np.nan)
-    is_practice = table.texts("block").str.contains("(?i)^(practice|0$)").to_numpy()
     rows = _stroop_rows(table, "abstime", rt_ms, condition, flags(table, "correct"))
-    return "stroop", rows.filter(~is_practice & (table.numbers("trial") >= 0))
+    return "stroop", rows.filter(table.numbers("trial") >= 0)
 
 
 def _stroop_2010(table: Table) -> tuple[Task, pl.DataFrame]:
@@ -104,6 +114,7 @@ def _stroop_2010(table: Table) -> tuple[Task, pl.DataFrame]:
 
 
 def _victoria(table: Table) -> tuple[Task, pl.DataFrame]:
+    table = _after_practice(table)
     condition = _conditions(table, "part", {"d": "dots", "w": "neutral", "c": "incongruent"})
     rt_ms = milliseconds(table, "trialtime")
     rows = _stroop_rows(table, "time0", rt_ms, condition, flags(table, "correct"))

@@ -19,6 +19,9 @@ _CORRECT = ("correct", "accuracy", "acc", "is_correct")
 _STROOP = {"congruent", "incongruent", "neutral"}
 _IS_TARGET = {"go": True, "target": True, "nogo": False, "nontarget": False}
 _SECONDS_UNDER = 31.0  # no median reaction is this long in seconds, or this short in milliseconds
+_SLOWEST_PVT_MEDIAN_MS = 1000
+_ANSWER_COLUMN = re.compile(r"(resp(onse)?|key|button|choice)_?(num|cat|keys?|press(ed)?)?")
+_CHOICE_SHARE = 0.2  # in a one-key task, hardly an answer differs from the usual one
 
 
 def is_header(keys: list[str]) -> bool:
@@ -86,13 +89,33 @@ def _task_of(table: Table, kinds: pl.Series | None, rows: pl.DataFrame) -> Task:
         return "stroop"
     if present & {"nogo", "nontarget"}:
         return "gonogo"
-    if re.search(r"(^|_)pvt_?b(_|$)", column_key(table.path.stem)):
+    name = column_key(table.path.stem)
+    if re.search(r"(^|_)pvt_?b(_|$)", name):
         return "pvt_b"
-    answered = set() if kinds is None else set(kinds.filter(rows["rt_ms"].is_not_nan()))
-    is_another_task = len(answered) > 1 or "subnum" in table  # the second is one of PEBL's
-    if is_another_task and "pvt" not in table.path.name.lower():
+    if re.search(r"(^|_)task_srt(_|$)", name):
+        return "srt"
+    if not re.search("pvt|vigilance", name) and (sign := _sign_of_another_task(table, kinds, rows)):
         raise LidwatchError(
-            f"{table.path}: its columns or conditions belong to no task that lidwatch knows. "
-            "Name the task with --task."
+            f"{table.path}: it is of no task that lidwatch knows, as {sign}. "
+            "If it is one after all, name it with --task."
         )
     return "pvt"
+
+
+def _sign_of_another_task(table: Table, kinds: pl.Series | None, rows: pl.DataFrame) -> str | None:
+    """Why a table of reaction times is not a PVT, which has one stimulus and one quick answer."""
+    is_answered = rows["rt_ms"].fill_nan(0) > 0
+    if named := re.search(r"_task-([^\W_]+)", table.path.name):
+        return f"its name says that the task is {named[1]!r}"
+    if "subnum" in table:
+        return "it has the columns of another of PEBL's tests"
+    if kinds is not None and kinds.filter(is_answered).n_unique() > 1:
+        return "its trials are of several kinds"
+    for key in filter(_ANSWER_COLUMN.fullmatch, table.keys if _first_of(table.keys, _RT) else ()):
+        counts = table.texts(key).filter(is_answered).unique_counts().to_numpy()
+        if counts.max() < (1 - _CHOICE_SHARE) * counts.sum():
+            return f"{key} holds a choice between answers"
+    median_ms = np.median(rows["rt_ms"].filter(is_answered).to_numpy())
+    if median_ms > _SLOWEST_PVT_MEDIAN_MS:
+        return f"its median reaction of {median_ms:.0f} ms is too slow for a PVT"
+    return None

@@ -9,8 +9,9 @@ from lidwatch.errors import LidwatchError
 from lidwatch.sources.tables import NoHeaderError, Table, column_key, read_table
 from lidwatch.storage import read_table_text
 from lidwatch.study.logs import driving, liege, own, pebl, plain
+from lidwatch.study.logs.completeness import with_shortfalls
 from lidwatch.study.logs.driving import DriveOptions
-from lidwatch.study.logs.log import LogLayout, Task, TaskLog
+from lidwatch.study.logs.log import LogLayout, NothingToScoreError, Task, TaskLog
 
 _MAX_TRIAL_LOG_BYTES = 20_000_000  # anything larger can only be a drive
 _ONE_KEY_TASKS = {"pvt", "pvt_b", "srt"}
@@ -28,11 +29,10 @@ def read_log(
         raise LidwatchError(f"{path}: no such file. Check the path.")
     log = _read(path, task, run, drive or DriveOptions())
     if log.rows.is_empty():
-        cause = "every trial is practice or was done out of focus" if log.left_out else "no trials"
-        raise LidwatchError(f"{path}: there is nothing to score ({cause}). Run the task again.")
+        raise NothingToScoreError(path, "it has no trials, or only those for practice")
     if task and task != log.task and not {task, log.task} <= _ONE_KEY_TASKS:
         raise LidwatchError(f"{path}: it is a log of {log.task}, not {task}. Leave the task out.")
-    return replace(log, task=task or log.task)
+    return with_shortfalls(replace(log, task=task or log.task))
 
 
 def _read(path: Path, task: Task | None, run: int | None, drive: DriveOptions) -> TaskLog:
@@ -42,7 +42,7 @@ def _read(path: Path, task: Task | None, run: int | None, drive: DriveOptions) -
         return liege.read(path, text)
     table = _without_repeated_headers(_table(path, text, drive))
     if not len(table):
-        raise LidwatchError(f"{path}: it has a header but no trials. Run the task again.")
+        raise NothingToScoreError(path, "it has a header but no trials")
     if own.KEYS.issubset(table.keys):
         return own.read(table)
     if layout := _pebl_layout(table.keys):

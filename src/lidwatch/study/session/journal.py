@@ -76,6 +76,11 @@ def session_names(sessions: Sequence[tuple[str, str]]) -> list[str]:
     return folder_names([Path(f"/{at}/{stem}.session") for at, stem in enumerate(stems)])
 
 
+def log_name(place: int, task: str) -> str:
+    """The file of the task at `place` in the plan, from 0."""
+    return LOG_PATTERN.replace("*", f"{place + 1:02}-{task}")
+
+
 def camera_files(folder: Path) -> list[Path]:
     """The session's pieces of video, in order. Their timestamps are the session's clock."""
     pieces = [folder / CAMERA, *sorted(folder.glob("camera-[0-9][0-9][0-9].mkv"))]

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from lidwatch.errors import LidwatchError
 from lidwatch.study.logs import Task, task_named
-from lidwatch.study.outcomes import TIME_OUT_MS
+from lidwatch.study.logs.log import TIME_OUT_MS
 
 COLOURS = ("red", "green", "blue", "yellow")
 """Answered with the keys 1 to 4."""
