@@ -187,7 +187,7 @@ def test_a_pebl_log_is_not_aligned_without_an_offset(folder, out):
     sheet = write_sheet(folder / "unaligned.csv", [["c", "rested", "2-1.csv", "pebl.csv", "", ""]])
     found = measure_study(read_study(sheet), out, Settings())
     assert {row["task"] for row in found.epochs} == {"recording"}
-    assert found.sessions[0]["median_rt_ms"] == 255
+    assert found.sessions[0]["trials"] == 2
     assert "no clock offset" in found.notes[0]
 
 
