@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.yardstick import Spans, run_edges
+from benchmarks.yardstick import Spans
 from lidwatch.observation import Flags, Floats
+from lidwatch.sources.signal_codes import run_edges
 from tools.faces import read_rows
 
 # Their two labelled yawns look like laughs, so they count neither way.

@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks.peers import peer_python
 from benchmarks.timing import Cost, cost_of
 from lidwatch.observation import Flags, Floats
+from lidwatch.sources.signal_codes import run_edges
 
 Spans = list[tuple[float, float]]
 SHUT_ASPECT_RATIO = 0.14
@@ -73,11 +74,6 @@ def still_aspect_ratios(pictures: Sequence[Path]) -> Floats:
 def _run(*arguments: object) -> Cost:
     python = peer_python("mediapipe", "mediapipe==0.10.21", "av")
     return cost_of(python, "-I", Path(__file__).with_name("yardstick_process.py"), *arguments)
-
-
-def run_edges(is_on: Flags) -> np.ndarray:
-    """For each run of true values, its first index and the one after its last."""
-    return np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _runs(time_s: Floats, is_on: Flags) -> Spans:

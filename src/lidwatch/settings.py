@@ -8,17 +8,51 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from lidwatch.errors import LidwatchError
 from lidwatch.storage import read_text
+from lidwatch.wording import parse_time_s
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Degrees = Annotated[float, Field(gt=0, le=90)]
+MIN_REGION_PX = 32
 _MAX_DEPTH = 100
 _DEVICE_NAME = r"^[A-Za-z0-9_.-]{1,64}$"  # it is a level of an MQTT topic
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+def _typed_region(given: object) -> object:
+    if not isinstance(given, str):
+        return given
+    if len(numbers := re.split(r"[,;\s]+", given.strip("()[] "))) != 4:
+        raise ValueError("give four numbers of pixels, as X,Y,W,H")
+    return numbers
+
+
+def _quarter_turns(degrees: int) -> int:
+    if degrees % 90:
+        raise ValueError("give 90, 180 or 270 degrees, clockwise")
+    return degrees % 360
+
+
+Time = Annotated[
+    float,
+    Field(ge=0),
+    BeforeValidator(lambda time: parse_time_s(time) if isinstance(time, str) else time),
+]
+_Corner = Annotated[int, Field(ge=0)]
+_Side = Annotated[int, Field(ge=MIN_REGION_PX)]
+Rectangle = Annotated[tuple[_Corner, _Corner, _Side, _Side], BeforeValidator(_typed_region)]
 
 
 class Section(BaseModel):
@@ -28,7 +62,7 @@ class Section(BaseModel):
 
 
 class InputSettings(Section):
-    """How to read inputs that do not describe themselves."""
+    """Which part of an input to take, and how to read one that does not describe itself."""
 
     fps: Annotated[float, Field(ge=5, le=10_000)] | None = None
     time_column: str = "time_s"
@@ -37,6 +71,20 @@ class InputSettings(Section):
     left_column: str = "eye_left"
     right_column: str = "eye_right"
     mouth_column: str = "mouth_openness"
+    start_s: Time = 0.0
+    end_s: Time | None = None
+    region: Rectangle | None = None
+    """X, Y, width and height, in pixels of the upright picture."""
+    stream: Annotated[int, Field(ge=0)] | None = None
+    """Among a file's video streams, counting from 0. Unless set, the one that shows a face."""
+    rotate_deg: Annotated[int, AfterValidator(_quarter_turns)] = 0
+    """Clockwise, after any turn that the file itself asks for."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.end_s is not None and self.end_s <= self.start_s:
+            raise ValueError(f"the end at {self.end_s:g} s is not after the start")
+        return self
 
 
 class TrackingSettings(Section):
@@ -84,6 +132,8 @@ class AlertSettings(Section):
     fault_s: Seconds = 5.0
     long_glance_s: Seconds = 3.5
     short_glances_s: Annotated[float, Field(gt=0, le=30)] = 10.0
+    closure_min_kmh: Annotated[float, Field(ge=0)] = 0.0
+    """Under this speed the vehicle counts as parked. An unknown speed counts as driving."""
     distraction_min_kmh: Annotated[float, Field(ge=0)] = 20.0
     drowsy_level: Share = 0.5
     awake_level: Share = 0.25
@@ -211,7 +261,7 @@ def explain(error: ValidationError) -> str:
     given = (
         f" = {fault['input']!r}" if isinstance(fault["input"], str | float | int) and name else ""
     )
-    return f"{name}{given}: {fault['msg']}".removeprefix(": ")
+    return f"{name}{given}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
 
 
 def _takes(dotted: str, kind: type) -> bool:

@@ -1,4 +1,17 @@
-"""Times and counts as people say them."""
+"""Times and counts as people say and type them."""
+
+import re
+
+_TYPED_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):(?=[0-5]\d(?!\d)))?(\d+(?:\.\d*)?|\.\d+) ?s?")
+
+
+def parse_time_s(text: str) -> float:
+    """Seconds, from `90.5`, `1:30.5` or `0:01:30.5`. Anything else is a `ValueError`."""
+    # A comma before just three digits may group thousands.
+    found = _TYPED_TIME.fullmatch(re.sub(r",(?!\d{3}$)", ".", text.strip()))
+    if not found or (found[1] and int(found[2]) > 59):
+        raise ValueError("give seconds or [h:]m:ss, such as 90.5 or 1:30")
+    return 3600 * int(found[1] or 0) + 60 * int(found[2] or 0) + float(found[3])
 
 
 def clock(time_s: float) -> str:
@@ -16,3 +29,8 @@ def clock(time_s: float) -> str:
 def counted(count: int, thing: str) -> str:
     """`1 blink`, `2 blinks`."""
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def natural_key(name: str) -> str:
+    """Sorts names as people do: 2 comes before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

@@ -30,7 +30,7 @@ def test_a_table_may_hold_several_recordings_and_one_with_no_event(tmp_path):
         "clip,subject,kind,start_s,end_s\na,p1,yawn,1,4\na,p1,ignore,7,9\nb,p2,,,\n",
     )
     assert truths["a"].events == {"yawn": [(1, 4)]}
-    assert truths["a"].doubtful["yawn"] == ((7, 9),)
+    assert truths["a"].ignored == [(7, 9)]
     assert (truths["b"].events, truths["b"].person) == ({"yawn": []}, "p2")
 
 

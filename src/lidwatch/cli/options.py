@@ -52,6 +52,25 @@ SeatName = Annotated[
     ),
 ]
 Fps = Annotated[float | None, typer.Option(help="The frame rate of image folders and raw streams.")]
+Start = Annotated[
+    str | None,
+    typer.Option("--start", metavar="T", help="Begin here, in seconds or [h:]m:ss."),
+]
+End = Annotated[str | None, typer.Option("--end", metavar="T", help="Stop here.")]
+Region = Annotated[
+    str | None,
+    typer.Option(metavar="X,Y,W,H", help="Look only here, in pixels of the upright picture."),
+]
+StreamNumber = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="Which video stream, counting from 0.  [default: the one with a face]"
+    ),
+]
+Rotate = Annotated[
+    int | None,
+    typer.Option("--rotate", metavar="DEG", help="Turn the picture 90, 180 or 270° clockwise."),
+]
 TimeColumn = Annotated[str | None, typer.Option(metavar="NAME", help="A table's time column.")]
 TimeUnit = Annotated[str | None, typer.Option(metavar="s|ms|us|ns", help="That column's unit.")]
 EyeColumn = Annotated[

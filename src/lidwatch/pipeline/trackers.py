@@ -1,7 +1,5 @@
 """The tracker that the settings ask for."""
 
-from math import inf
-
 import cv2
 
 from lidwatch.errors import LidwatchError
@@ -42,7 +40,7 @@ def _enrolled(settings: TrackingSettings, video: Video | None) -> Tracker:
     from lidwatch.training.variety import what_is_lacking
 
     rig = load_rig(settings.mask)
-    watch_s = _ENROLMENT_SHARE * (video.facts.stated_duration_s or inf)
+    watch_s = _ENROLMENT_SHARE * video.facts.stated_length_s
     watch_s = min(max(watch_s, _MIN_ENROLMENT_S), _MAX_ENROLMENT_S)
     if not (examples := label_video(video, settings, rig, watch_s)):
         raise LidwatchError(

@@ -27,7 +27,7 @@ def is_zero_a_code(values: Floats) -> bool:
     if not (values == 0).any() or not (values > 0).any() or values.min() < 0:
         return False
     usual = np.quantile(values[values > 0], 0.8)
-    zeros, dips = _runs(values == 0), _runs(values < _OPEN_SHARE * usual)
+    zeros, dips = run_edges(values == 0), run_edges(values < _OPEN_SHARE * usual)
     lowest = np.minimum.reduceat(values, dips[:, 0])
     is_abrupt = np.isin(zeros[:, 0], dips[:, 0]) | np.isin(zeros[:, 1], dips[:, 1])
     blinks = np.count_nonzero((lowest > 0) & (lowest < _DEEP_SHARE * usual))
@@ -43,10 +43,10 @@ def rises_in_blinks(values: Floats, step_s: float) -> bool:
     low, usual, high = np.quantile(values, [0.005, 0.5, 0.995])
     if high - usual <= 3 * (usual - low):
         return False
-    leaps = _runs(values > (usual + high) / 2)
+    leaps = run_edges(values > (usual + high) / 2)
     return bool(len(leaps) >= 2 * _ENOUGH_BLINKS and np.median(np.diff(leaps)) * step_s < _BLINK_S)
 
 
-def _runs(is_on: Flags) -> np.ndarray:
+def run_edges(is_on: Flags) -> np.ndarray:
     """For each run of true values, its first index and the one after its last."""
     return np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from math import inf, isfinite, nan
+from math import isfinite, nan
 from typing import Any
 
 import cv2
@@ -47,7 +47,7 @@ def label_video(
     shortlist = _Shortlist()
     for frame in _sampled_frames(video, watch_s):
         shortlist.watch(frame, tracker)
-    if not shortlist.faces and (video.facts.stated_duration_s or inf) > watch_s:
+    if not shortlist.faces and video.facts.stated_length_s > watch_s:
         for frame in video.frames():
             shortlist.watch(frame, tracker)
             if shortlist.faces >= _FACE_FRAMES:
@@ -58,14 +58,14 @@ def label_video(
 
 
 def _sampled_frames(video: Video, watch_s: float) -> Iterator[Frame]:
-    duration_s = video.facts.stated_duration_s
-    if duration_s is None or duration_s <= watch_s:
-        yield from video.frames(0.0, 1.5 * watch_s)
+    start_s, last_s = video.facts.start_s, video.facts.stated_end_s
+    if last_s is None or last_s - start_s <= watch_s:
+        yield from video.frames(start_s, start_s + 1.5 * watch_s)
         return
     first_s = _FIRST_SHARE * watch_s
-    yield from video.frames(0.0, first_s)
+    yield from video.frames(start_s, start_s + first_s)
     count = int((watch_s - first_s) / _STRETCH_S)
-    for end_s in np.linspace(first_s, duration_s, count + 1)[1:].tolist():
+    for end_s in np.linspace(start_s + first_s, last_s, count + 1)[1:].tolist():
         frames = video.frames(end_s - _STRETCH_S, end_s)
         yield from (replace(frame, after_break=True) for frame in islice(frames, 1))
         yield from frames

@@ -61,6 +61,7 @@ class Camera:
 
     def _decode(self, connection: Connection) -> Iterator[Frame]:
         decoder, clock = connection.decoder, LiveClock()
+        decoder.pictures.view, decoder.pictures.width_px = self._settings.view, connection.width_px
         last_s, backlog_s, follows_break = -inf, 0.0, True
         for frame in decoder.frames(self._timed(connection.packets)):
             self._decoded_s = self.arrived_s
@@ -76,8 +77,6 @@ class Camera:
             # Frames this close are a backlog pouring in, and newer ones are right behind.
             if frame.time_s - last_s >= min(decoder.clock.step_s / 4, 0.008):
                 frame.after_break, follows_break, last_s = follows_break, False, frame.time_s
-                if connection.width_px and connection.width_px < frame.gray.shape[1]:
-                    _crop(frame, connection.width_px)
                 self.facts.height_px, self.facts.width_px = frame.gray.shape
                 yield frame
 
@@ -93,9 +92,3 @@ class Camera:
                 )
             yield packet
             asked_s = time.monotonic()
-
-
-def _crop(frame: Frame, width_px: int) -> None:
-    if to_bgr := frame.to_bgr:
-        frame.to_bgr = lambda: to_bgr()[:, :width_px].copy()
-    frame.gray = frame.gray[:, :width_px]

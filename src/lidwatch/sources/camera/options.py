@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch.errors import LidwatchError
+from lidwatch.sources.video.view import WHOLE_PICTURE, View
 
 _MODE = "video_size framerate input_format pixel_format"
 _DEMUXER = (
@@ -38,6 +39,7 @@ class CameraSettings(NamedTuple):
     ca_file: Path | None = None
     allow_plaintext: Collection[str] = ()
     """With `camera` in it, the password may go to another host without TLS."""
+    view: View = WHOLE_PICTURE
 
 
 def parse_options(assignments: Iterable[str], kind: str) -> dict[str, str]:

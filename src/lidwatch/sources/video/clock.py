@@ -2,19 +2,18 @@
 
 from typing import Literal
 
-from lidwatch.sources import MAX_DURATION_S
+from lidwatch.sources import LONGEST_HOLE_S, MAX_DURATION_S
 from lidwatch.sources.video.losses import Loss
 
 # A step back that is larger than this is a clock that was reset, not two frames out of order.
 _RESET_S = 0.5
 # A step forward that is larger than this, and than a few frames, is a hole in the recording.
 _HOLE_S = 0.25
-_LONGEST_HOLE_S = 86_400
 
 
 def is_clock_jump(from_s: float, to_s: float) -> bool:
     """Whether a hole between these times is too long to be one."""
-    return to_s - from_s > _LONGEST_HOLE_S or from_s <= MAX_DURATION_S < to_s - _HOLE_S
+    return to_s - from_s > LONGEST_HOLE_S or from_s <= MAX_DURATION_S < to_s - _HOLE_S
 
 
 class Clock:

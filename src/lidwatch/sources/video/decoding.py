@@ -42,7 +42,7 @@ class StreamDecoder:
         # A transport stream's parser flags damage a packet early.
         self._flag_lead = 2 if container_name == "mpegts" else 1
         self.clock = Clock(1 / fps)
-        self._pictures = PictureReader(pixel_aspect, codec.field_order not in _BOTTOM_FIELD_FIRST)
+        self.pictures = PictureReader(pixel_aspect, codec.field_order not in _BOTTOM_FIELD_FIRST)
         self._freeze = FreezeDetector()
         self._is_damaged = False
 
@@ -88,7 +88,7 @@ class StreamDecoder:
         time_s = self.clock.tick(
             stamp * self._tick_s if self._tick_s and stamp is not None else None
         )
-        frames = self._pictures.read(picture, time_s, self.clock.step_s)
+        frames = self.pictures.read(picture, time_s, self.clock.step_s)
         self.clock.time_s = frames[-1].time_s
         frames[0].after_break |= self.clock.jumped or was_damaged
         for frame in frames:

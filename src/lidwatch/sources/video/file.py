@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -21,6 +22,8 @@ from lidwatch.sources.video.images import IMAGE_SUFFIXES
 from lidwatch.sources.video.losses import Loss, distrusted
 from lidwatch.sources.video.picture import check_frame_size
 from lidwatch.sources.video.seeking import packets_from
+from lidwatch.sources.video.view import WHOLE_PICTURE, View
+from lidwatch.wording import counted
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg"}
@@ -38,16 +41,25 @@ _ONLY_THIS_FILE = {
 }
 # Decoding starts this early, to know whether the first frame wanted is frozen or damaged.
 _RUN_UP_S = 1.0
+_APPLE_CREATION_DATE = "com.apple.quicktime.creationdate"
 _UNCOUNTED_AVI = 2**30  # the count in the header of one that was written to a pipe
 
 
 class VideoFile:
     """A video file. It is checked on construction and opened anew for each reading."""
 
-    def __init__(self, path: Path, fps: float | None = None) -> None:
-        self.path = path
+    def __init__(
+        self,
+        path: Path,
+        fps: float | None = None,
+        stream_number: int | None = None,
+        view: View = WHOLE_PICTURE,
+    ) -> None:
+        self.path, self._view = path, view
         with self.open() as container:
-            stream = self._video_stream(container)
+            streams = _moving_streams(container)
+            self._stream_number = self._checked(streams, stream_number)
+            stream = streams[self._stream_number]
             check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
             is_untimed = container.format.name in _UNTIMED_FORMATS
             if is_untimed and fps is None:
@@ -55,10 +67,15 @@ class VideoFile:
                     f"{path}: a raw stream has no timestamps. Give its frame rate with --fps."
                 )
             self._fps = fps if is_untimed else None
-            stated_s = None if is_untimed else _stated_duration_s(container, stream)
+            first_stamp_s = None if is_untimed else _first_stamp_s(container, stream)
+            stated_s = None if is_untimed else _stated_duration_s(container, stream, first_stamp_s)
             self.facts = VideoFacts(
                 stream.codec_context.name,
-                stated_duration_s=stated_s if stated_s and stated_s <= MAX_DURATION_S else None,
+                stated_duration_s=stated_s if stated_s and 0 < stated_s <= MAX_DURATION_S else None,
+                stream=self._stream_number,
+                stream_count=len(streams),
+                first_stamp_s=first_stamp_s,
+                started_at=_started_at(container),
             )
 
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
@@ -68,8 +85,9 @@ class VideoFile:
         """
         last = None
         with self.open() as container:
-            stream = self._video_stream(container)
+            stream = _moving_streams(container)[self._stream_number]
             decoder = StreamDecoder.of(stream, self._fps)
+            decoder.pictures.view = self._view
             clock, packets = decoder.clock, container.demux(stream)
             if start_s > _RUN_UP_S and self._offset_s is not None:
                 clock.offset_s = self._offset_s
@@ -102,7 +120,7 @@ class VideoFile:
     def _offset_s(self) -> float | None:
         """A frame's time less its timestamp, or `None` if frames must be counted to be timed."""
         with self.open() as container, suppress(av.FFmpegError):
-            stream = self._video_stream(container)
+            stream = _moving_streams(container)[self._stream_number]
             decoder = StreamDecoder.of(stream, self._fps)
             next(decoder.frames(container.demux(stream)), None)
             return decoder.clock.offset_s
@@ -116,33 +134,60 @@ class VideoFile:
         except av.FFmpegError as error:
             raise LidwatchError(f"{self.path}: {_why_unopened(self.path)}") from error
 
-    def _video_stream(self, container: InputContainer) -> VideoStream:
-        moving = [
-            stream
-            for stream in container.streams.video
-            if not stream.disposition & Disposition.attached_pic
-        ]
-        if not moving:
+    def _checked(self, streams: list[VideoStream], number: int | None) -> int:
+        if not streams:
             raise LidwatchError(
                 f"{self.path}: it holds no video, only sound or cover art. Give the camera's file."
             )
-        best = container.streams.best("video")
-        stream = next((stream for stream in moving if stream is best), moving[0])
-        if stream.codec_context is None:
+        if number is None:
+            best = streams[0].container.streams.best("video")
+            number = next((at for at, stream in enumerate(streams) if stream is best), 0)
+        if number >= len(streams):
+            raise LidwatchError(
+                f"{self.path}: it has {counted(len(streams), 'video stream')}, so there is no "
+                f"stream {number}. They count from 0."
+            )
+        if streams[number].codec_context is None:
             raise LidwatchError(f"{self.path}: its video codec is unknown. Convert it to H.264.")
-        return stream
+        return number
 
 
-def _stated_duration_s(container: InputContainer, stream: VideoStream) -> float | None:
+def _moving_streams(container: InputContainer) -> list[VideoStream]:
+    return [
+        own for own in container.streams.video if not own.disposition & Disposition.attached_pic
+    ]
+
+
+def _first_stamp_s(container: InputContainer, stream: VideoStream) -> float | None:
+    stamp = stream.start_time
+    if container.format.name == "avi":  # which starts at 0, and then skips frames
+        with suppress(av.FFmpegError):
+            stamp = next(container.demux(stream)).dts
+    return None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
+
+
+def _stated_duration_s(
+    container: InputContainer, stream: VideoStream, first_stamp_s: float | None
+) -> float | None:
+    # AVI and Matroska state their last timestamp, and a chunk's first one need not be 0.
+    start_s = first_stamp_s or 0.0
     # FFmpeg shortens an AVI's duration to fit a file that was cut, but keeps its count of frames.
     if container.format.name == "avi" and 0 < stream.frames < _UNCOUNTED_AVI and stream.time_base:
-        return float(stream.frames * stream.time_base)
+        return float(stream.frames * stream.time_base) - start_s
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     if tag := stream.metadata.get("DURATION"):  # Matroska's; the file's own covers the sound too
         hours, minutes, seconds = map(float, tag.split(":"))
-        return hours * 3600 + minutes * 60 + seconds
+        return hours * 3600 + minutes * 60 + seconds - start_s
     return container.duration / av.time_base if container.duration else None
+
+
+def _started_at(container: InputContainer) -> datetime | None:
+    """Not `creation_time`: some cameras put the end there, some local time, and editors today."""
+    with suppress(ValueError):
+        stamp = datetime.fromisoformat(container.metadata.get(_APPLE_CREATION_DATE, ""))
+        return stamp if stamp.tzinfo else None
+    return None
 
 
 def _why_unopened(path: Path) -> str:

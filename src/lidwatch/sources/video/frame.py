@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
+from datetime import datetime
 from math import inf
 from typing import Protocol
 
@@ -40,20 +41,45 @@ class VideoFacts:
     stated_duration_s: float | None = None
     losses: list[Loss] = field(default_factory=list)
     """Those of the latest reading, once it is over or closed."""
+    stream: int = 0
+    """Which of the file's `stream_count` video streams is read."""
+    stream_count: int = 1
+    first_stamp_s: float | None = None
+    """The container's own timestamp of time 0."""
+    started_at: datetime | None = None
+    """When time 0 was, if the file states just that."""
+    start_s: float = 0.0
+    """With `end_s`, the part that was asked for."""
+    end_s: float | None = None
+    remarks: list[str] = field(default_factory=list)
+    """How the input was taken, where that was not plain."""
+
+    @property
+    def stated_end_s(self) -> float | None:
+        """Where reading is due to end."""
+        return min(filter(None, (self.stated_duration_s, self.end_s)), default=None)
+
+    @property
+    def stated_length_s(self) -> float:
+        """Of the part that is read. It is infinite if the file does not tell."""
+        return (self.stated_end_s or inf) - self.start_s
 
     @property
     def notes(self) -> list[str]:
         """Whatever was lost or mended, in plain words."""
-        return list(describe(self.losses, self.stated_duration_s))
+        return [*self.remarks, *describe(self.losses, self.stated_duration_s)]
 
     @property
     def lost_until_s(self) -> float | None:
-        """Where the video should have ended, if it was cut short."""
-        return lost_until_s(self.losses, self.stated_duration_s)
+        """Where the reading should have ended, if the frames gave out before that."""
+        if any(loss.kind == "hole" and loss.time_s == self.end_s for loss in self.losses):
+            return self.end_s
+        due_s = lost_until_s(self.losses, self.stated_duration_s)
+        return due_s and min(due_s, self.end_s or inf)
 
 
 class Video(Protocol):
-    """A source of frames whose times rise, starting at 0."""
+    """A source of frames whose times rise, with 0 at the recording's first."""
 
     facts: VideoFacts
 

@@ -18,6 +18,8 @@ from lidwatch.sources.video.frame import Frame, VideoFacts
 from lidwatch.sources.video.freeze import FROZEN_AFTER_S, FreezeDetector
 from lidwatch.sources.video.losses import Loss, distrusted
 from lidwatch.sources.video.picture import PictureReader, check_frame_size
+from lidwatch.sources.video.view import WHOLE_PICTURE, View
+from lidwatch.wording import natural_key
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm"})
 
@@ -29,7 +31,7 @@ def list_images(folder: Path) -> list[Path]:
         for path in folder.iterdir()
         if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
     ]
-    return sorted(images, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.stem))
+    return sorted(images, key=lambda path: natural_key(path.stem))
 
 
 def read_image(path: Path) -> Frame:
@@ -40,8 +42,8 @@ def read_image(path: Path) -> Frame:
 class ImageFolder:
     """Images taken `fps` times a second. A skipped number is a dropped frame."""
 
-    def __init__(self, folder: Path, fps: float | None) -> None:
-        self._paths = list_images(folder)
+    def __init__(self, folder: Path, fps: float | None, view: View = WHOLE_PICTURE) -> None:
+        self._paths, self._view = list_images(folder), view
         if not self._paths:
             raise LidwatchError(
                 f"{folder}: it holds no recording. Give a folder of videos, images or tables."
@@ -62,7 +64,7 @@ class ImageFolder:
 
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
         """The frames from `start_s` up to but not at `end_s`. An unreadable image is dropped."""
-        pictures, freeze, is_first = PictureReader(), FreezeDetector(), True
+        pictures, freeze, is_first = PictureReader(view=self._view), FreezeDetector(), True
         losses = self.facts.losses = []
         run_up, first, stop = (
             bisect_left(self._numbers, time_s, key=lambda number: number * self._step_s)
@@ -88,6 +90,8 @@ class ImageFolder:
                 yield frame
         if is_first and (first, stop) == (0, len(self._paths)):
             _decode(self._paths[0])  # says why not one could be read
+        if stop == len(self._paths):
+            losses.append(Loss("end", (self._numbers[-1] + 1) * self._step_s))
 
 
 def _decode(path: Path) -> VideoFrame:

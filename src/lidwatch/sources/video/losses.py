@@ -35,9 +35,14 @@ def distrusted(sight: Sight, time_s: float) -> Loss:
     return Loss("frozen_frame" if sight == Sight.FROZEN else "damaged_frame", time_s)
 
 
+def ending(losses: Sequence[Loss]) -> Loss | None:
+    """Where the frames gave out, if the reading got that far."""
+    return next((loss for loss in losses if loss.kind in ("end", "error")), None)
+
+
 def lost_until_s(losses: Sequence[Loss], stated_s: float | None) -> float | None:
     """Where a file that claims to last `stated_s` should have ended, if it ended sooner."""
-    end = next((loss for loss in losses if loss.kind in ("end", "error")), None)
+    end = ending(losses)
     due_s = (stated_s or 0) - sum(loss.amount for loss in losses if loss.kind == "jump")
     return due_s if end and end.time_s < due_s - _LENGTH_SLACK_S else None
 
@@ -50,7 +55,7 @@ def describe(losses: Sequence[Loss], stated_s: float | None) -> Iterator[str]:
         first.setdefault(loss.kind, loss)
         count[loss.kind] += 1
         total[loss.kind] += loss.amount
-    end = first.get("end") or first.get("error")
+    end = ending(losses)
     if end and (stated_s := lost_until_s(losses, stated_s)):
         yield (
             f"The file is cut short: it ends at {end.time_s:.1f} s of a stated {stated_s:.1f} s, "

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import Gray
 from lidwatch.sources.video.frame import Frame
+from lidwatch.sources.video.view import WHOLE_PICTURE, View
 
 MAX_FRAME_PIXELS = 8192 * 4320
 _WIDE_GRAY_FORMATS = ("gray9", "gray10", "gray12", "gray14", "gray16")
@@ -29,8 +30,14 @@ class PictureReader:
     """Turns one stream's decoded pictures into frames."""
 
     def __init__(
-        self, pixel_aspect: SupportsFloat | None = None, top_field_first: bool = True
+        self,
+        pixel_aspect: SupportsFloat | None = None,
+        top_field_first: bool = True,
+        view: View = WHOLE_PICTURE,
     ) -> None:
+        self.view = view
+        self.width_px: int | None = None
+        """Where each row ends, if the rest of it is padding."""
         self._field_rows = (0, 1) if top_field_first else (1, 0)
         self._pixel_aspect = float(pixel_aspect or 1)
         self._layout: tuple[int, int, str] | None = None
@@ -97,10 +104,11 @@ class PictureReader:
             bgr = np.repeat(gray[..., None], 3, axis=2)
         else:
             bgr = np.array(picture.to_ndarray(format="bgr24"), np.uint8)
-        return self._upright(bgr if first_row is None else _field(bgr, first_row))
+        upright = self._upright(bgr if first_row is None else _field(bgr, first_row))
+        return np.ascontiguousarray(upright)
 
     def _upright(self, image: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        result: cv2.typing.MatLike = image
+        result: cv2.typing.MatLike = image[:, : self.width_px]
         if self._pixel_aspect != 1:
             stretch_x, stretch_y = max(self._pixel_aspect, 1), max(1 / self._pixel_aspect, 1)
             result = cv2.resize(result, None, fx=stretch_x, fy=stretch_y)
@@ -110,7 +118,7 @@ class PictureReader:
             result, a, d = cv2.transpose(result), c, b
         if a < 0 or d < 0:
             result = cv2.flip(result, -1 if a < 0 and d < 0 else int(a < 0))
-        return np.asarray(result, np.uint8)
+        return self.view.apply(np.asarray(result, np.uint8))
 
 
 def _field(woven: NDArray[np.uint8], first_row: int) -> NDArray[np.uint8]:

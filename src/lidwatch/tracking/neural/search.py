@@ -37,15 +37,13 @@ class DriverSearch:
                 return found
             # The mesh sees faces that the detector misses: masked, tilted, half out of the picture.
             found = self._mesh.settle(gray, last)
-            is_face = (
-                found and found.presence_logit > _CLEAR_LOGIT / 2
-            )  # and not an empty seat's noise
+            is_face = found and found.presence_logit > _CLEAR_LOGIT / 2  # not an empty seat
             if found and is_face and self.seat.candidates([found.region], gray, time_s):
                 return found
         if not at_once and time_s - self._everywhere_s < _EVERYWHERE_EVERY_S:
             return None
         self._everywhere_s = time_s
-        return self._upright(self._anywhere(gray, time_s, self.camera_roll), gray, time_s)
+        return self._upright(self._anywhere(gray, time_s), gray, time_s)
 
     def survey(self, driver: Mesh, gray: Gray, time_s: float) -> Mesh:
         """Note where the followed face is, and now and then who else is in view.
@@ -68,9 +66,9 @@ class DriverSearch:
             return faces[rival]
         return driver
 
-    def _anywhere(self, gray: Gray, time_s: float, roll: float) -> Mesh | None:
+    def _anywhere(self, gray: Gray, time_s: float) -> Mesh | None:
         best = None
-        for faces in self._detector.sweep(gray, roll):
+        for faces in self._detector.sweep(gray, self.camera_roll):
             best = _clearer(best, self._confirm(faces, gray, time_s))
             if best and best.presence_logit >= _UPRIGHT_LOGIT:
                 break
