@@ -3,10 +3,9 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import cv2
 import numpy as np
 import polars as pl
 import pytest
@@ -17,7 +16,7 @@ from lidwatch.sources.video import VideoFile
 from lidwatch.study.logs import read_log
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.plan import make_plan
-from lidwatch.study.session.server import Participant, running_session
+from lidwatch.study.session.running import Participant, running_session
 from lidwatch.study.validation.sheet import read_study
 
 TWO_FRAMES_MS = 2 * 1000 / 60
@@ -60,11 +59,8 @@ def hurried(tasks, trials, **changes):
 def session(folder, *plan, warnings=None, **options):
     warn = pytest.fail if warnings is None else warnings.append
     participant = Participant("p1", "night")
-    with running_session(folder, participant, list(plan), 1, warn=warn, **options) as (
-        site,
-        journal,
-    ):
-        yield site.address, journal
+    with running_session(folder, participant, list(plan), 1, warn=warn, **options) as running:
+        yield running.site.address, running.state
 
 
 def play(page, address, delays_ms):
@@ -95,11 +91,11 @@ def wait_until(condition):
     ids=lambda value: getattr(value, "task", ""),
 )
 def test_scripted_delays_are_recovered(step, delays_ms, expected, page, tmp_path):
-    with session(tmp_path, step) as (address, journal):
+    with session(tmp_path, step) as (address, state):
         play(page, address, delays_ms)
         page.get_by_text("Finished").wait_for()
-        assert journal.is_finished.is_set()
-    log = read_log(journal.folder / f"task-01-{step.task}.csv")
+        assert state.is_finished.is_set()
+    log = read_log(state.logs.folder / f"task-01-{step.task}.csv")
     errors_ms = log.rows["rt_ms"].to_numpy() - np.array(page.evaluate("played"), float)
     assert np.isfinite(errors_ms).sum() == sum((delay or 0) > 0 for delay in delays_ms)
     assert np.nanmedian(np.abs(errors_ms)) < TWO_FRAMES_MS
@@ -107,52 +103,73 @@ def test_scripted_delays_are_recovered(step, delays_ms, expected, page, tmp_path
 
 
 def test_a_pvt_ends_by_the_clock_and_a_time_out_is_recorded(page, tmp_path):
-    with session(tmp_path, hurried("pvt", 50, duration_ms=300, limit_ms=500)) as (address, journal):
+    with session(tmp_path, hurried("pvt", 50, duration_ms=300, limit_ms=500)) as (address, state):
         play(page, address, [None])
         page.get_by_text("Finished").wait_for()
-    assert read_log(journal.folder / "task-01-pvt.csv").rows["rt_ms"].to_list() == [500]
+    assert read_log(state.logs.folder / "task-01-pvt.csv").rows["rt_ms"].to_list() == [500]
 
 
 def test_closing_the_tab_loses_no_trial_and_the_session_goes_on(browser, page, tmp_path):
-    with session(tmp_path, hurried("pvt", 3, feedback_ms=200)) as (address, journal):
+    with session(tmp_path, hurried("pvt", 3, feedback_ms=200)) as (address, state):
         first = browser.new_page()
         play(first, address, [150, 150, None])
         first.wait_for_function(
             "played[1] && stage.dataset.phase !== 'stimulus' || played.length > 2"
         )
         first.close()
-        wait_until(lambda: journal.progress[0].trial == 2)
+        wait_until(lambda: state.logs.progress[0].trial == 2)
         play(page, address, [150])
         page.get_by_text("Finished").wait_for()
-    rows = pl.read_csv(journal.folder / "task-01-pvt.csv")
+    rows = pl.read_csv(state.logs.folder / "task-01-pvt.csv")
     assert rows["trial"].to_list() == [1, 2, 3]
     assert rows["onset_s"].is_sorted()
 
 
-def test_a_trial_out_of_focus_is_marked_and_not_scored(page, tmp_path):
-    with session(tmp_path, hurried("srt", 2)) as (address, journal):
-        play(page, address, [None, 200])
+def test_a_pvt_pauses_when_the_page_loses_focus_and_the_pause_is_not_its_time(page, tmp_path):
+    with session(tmp_path, hurried("pvt", 3, duration_ms=3000)) as (address, state):
+        play(page, address, [None, 150, 150])
         page.wait_for_function("played.length")
-        for name in ("blur", "focus"):
-            page.evaluate("(name) => dispatchEvent(new Event(name))", name)
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        page.get_by_text("Paused").wait_for()
+        page.wait_for_timeout(3000)
+        assert page.evaluate("played.length") == 1
+        page.evaluate("dispatchEvent(new Event('focus'))")
         page.keyboard.press("Space")
         page.get_by_text("Finished").wait_for()
-    log = read_log(journal.folder / "task-01-srt.csv")
-    assert (len(log.rows), log.left_out) == (1, 1)
-    assert pl.read_csv(journal.folder / "focus.csv")["has_focus"].sort().to_list() == [0, 1]
+    path = state.logs.folder / "task-01-pvt.csv"
+    assert (len(read_log(path).rows), read_log(path).left_out) == (2, 1)
+    rows = pl.read_csv(path)
+    assert rows["onset_s"].diff()[1] - rows["elapsed_ms"].diff()[1] / 1000 > 3
+    assert pl.read_csv(state.logs.folder / "focus.csv")["has_focus"].to_list() == [0, 1]
 
 
-def test_an_answer_is_sent_again_and_kept_once(page, tmp_path):
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
+@pytest.mark.parametrize("task", ["stroop", "gonogo"])
+def test_the_page_says_what_is_practice_and_how_long_it_takes(task, page, tmp_path):
+    (step,) = make_plan(task, 1)
+    practice = sum(not trial.block for trial in step.trials)
+    step = step.model_copy(update={"trials": step.trials[practice - 1 :]})
+    length = {"stroop": "about 3 minutes", "gonogo": "about 21 minutes"}[task]
 
-    with session(tmp_path, *make_plan("kss", 1)) as (address, journal):
-        page.route("**/answer", lose_the_reply, times=1)
+    def answer_one(after_text):
+        page.get_by_text(after_text).wait_for()
+        assert length in page.inner_text("#words")
+        page.keyboard.press("Space")
+        page.wait_for_function("['stimulus', 'blank'].includes(stage.dataset.phase)")
+        page.wait_for_timeout(50)
+        page.keyboard.press("1" if task == "stroop" else "Space")
+
+    with session(tmp_path, step) as (address, state):
         page.goto(address)
-        page.get_by_text("Rather alert").click()
-        page.get_by_text("Finished").wait_for()
-    assert read_log(journal.folder / "task-01-kss.csv").rows["rating"].to_list() == [4]
+        answer_one("1 trial for practice")
+        page.get_by_text("Practice is over").wait_for()
+        with pytest.raises(LidwatchError, match="stopped in practice"):
+            read_log(state.logs.folder / f"task-01-{task}.csv")
+        answer_one("Practice is over")
+        wait_until(lambda: state.logs.progress[0].trial >= 2)
+        page.reload()
+        page.get_by_text("your answers count").wait_for()
+        assert "practice" not in page.inner_text("#words").lower()
+    assert "incomplete" in read_log(state.logs.folder / f"task-01-{task}.csv").notes[0]
 
 
 def test_the_command_gives_the_tasks_in_order_and_keeps_an_earlier_session(page, tmp_path):
@@ -174,36 +191,12 @@ def test_the_command_gives_the_tasks_in_order_and_keeps_an_earlier_session(page,
     assert "holds a session already" in again.stderr
 
 
-@pytest.fixture
-def lamp_camera():
-    """An MJPEG camera whose picture is dark until its event is set."""
-    is_lit = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("content-type", "multipart/x-mixed-replace; boundary=frame")
-            self.end_headers()
-            with suppress(OSError):
-                while True:
-                    picture = np.full((120, 160), 200 if is_lit.is_set() else 30, np.uint8)
-                    jpeg = cv2.imencode(".jpg", picture)[1].tobytes()
-                    head = f"--frame\r\ncontent-type: image/jpeg\r\ncontent-length: {len(jpeg)}"
-                    self.wfile.write(head.encode() + b"\r\n\r\n" + jpeg + b"\r\n")
-                    time.sleep(1 / 30)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/", is_lit
-        server.shutdown()
-
-
 def test_the_camera_is_recorded_on_the_tasks_clock(lamp_camera, page, tmp_path):
-    camera, is_lit = lamp_camera
+    camera = lamp_camera.address
     with session(tmp_path, *make_plan("kss,kss", 1), camera=Camera(camera)) as (address, _):
         page.goto(address)
         page.get_by_text("Rather alert").click()
-        is_lit.set()
+        lamp_camera.is_lit = True
         page.get_by_text("Very alert").click()
         page.get_by_text("Finished").wait_for()
     (found,) = read_study(tmp_path)
@@ -238,7 +231,11 @@ def test_plans_follow_their_protocols_and_their_seed():
     assert all(
         (own.stimulus == own.answer) == (own.condition == "congruent") for own in stroop.trials
     )
-    assert Counter(own.block for own in gonogo.trials if own.condition == "go") == {1: 72, 2: 248}
+    assert Counter(own.block for own in gonogo.trials if own.condition == "go") == {
+        0: 5,
+        1: 72,
+        2: 248,
+    }
 
 
 @pytest.mark.parametrize("tasks", ["", "tetris", "drive", "pvt:0", "pvt:ten", "pvt:nan", "srt:1e9"])

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lidwatch.study.validation.measuring import Measurements
 
 _TRY_OUT_TRIALS = 3
+_REJOIN_S = 3.0
 
 app, study = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(study, name="study", help="Run, score and analyse a validation study.")
@@ -61,25 +62,29 @@ def run(
     ca_file: options.CaFile = None,
     allow_plaintext: options.AllowPlaintext = None,
     seed: Annotated[int | None, typer.Option(help="[default: from person and session]")] = None,
-    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 0,
+    port: Annotated[int, typer.Option(help="0 takes any that is free, or the session's own.")] = 0,
     open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page.")] = True,
 ) -> None:
-    """Give a person the tasks in a browser, saving each trial as it happens."""
+    """Give a person the tasks in a browser, or go on with a session that was stopped."""
     from lidwatch.sources.camera import Camera
     from lidwatch.study.session.plan import make_plan, seed_for
-    from lidwatch.study.session.server import Participant, running_session
+    from lidwatch.study.session.running import Participant, running_session
 
     seed = seed_for(person, session) if seed is None else seed
     plan, participant = make_plan(tasks, seed), Participant(person, session)
     source = None if camera is None else Camera(camera, options.camera_settings_from(context))
     running = running_session(out, participant, plan, seed, camera=source, port=port, warn=complain)
-    with running as (site, journal):
-        typer.echo(f"The tasks are at {site.address}\nCtrl-C ends early; finished trials are kept.")
-        if open_browser:
+    with running as (site, state, news):
+        typer.echo(f"The tasks are at {site.address}")
+        typer.echo(printable(news) or "Ctrl-C stops the session, and the same command goes on.")
+        # A second tab would take the session from one that is in the middle of a task.
+        if news and state.has_page.wait(_REJOIN_S):
+            typer.echo("Its page is still open, and has joined again.")
+        elif open_browser:
             site.open_in_browser()
-        while not journal.is_finished.wait(0.5):  # Windows cannot interrupt an endless wait
+        while not state.is_finished.wait(0.5):  # Windows cannot interrupt an endless wait
             pass
-    typer.echo(printable(journal.folder.absolute()))
+    typer.echo(printable(state.logs.folder.absolute()))
 
 
 @study.command()

@@ -15,7 +15,7 @@ from lidwatch.study.logs.log import TIME_OUT_MS
 COLOURS = ("red", "green", "blue", "yellow")
 """Answered with the keys 1 to 4."""
 _NEUTRAL_WORDS = ("cup", "table", "ship", "window")  # as long as the colours' names
-_STROOP_PRACTICE = 12
+_STROOP_PRACTICE, _GONOGO_PRACTICE = 12, 10
 _RARE_SHARE = 0.225
 _FEEDBACK_MS = 1000
 _MAX_MINUTES, _MAX_TRIALS = 120, 5000
@@ -42,6 +42,23 @@ class Step(BaseModel):
     exposure_ms: float | None = None
     """If set, the stimulus goes after this long, and every trial lasts until its limit."""
     feedback_ms: float = 0
+
+    @property
+    def size(self) -> float:
+        """As in `--tasks`: minutes, or the trials that are not practice."""
+        if self.duration_ms:
+            return self.duration_ms / 60_000
+        return sum(trial.block > 0 for trial in self.trials)
+
+    def done_share(self, trials: int, elapsed_ms: float) -> float:
+        """How much of the task is done after so many trials, practice included, in this time."""
+        if trials >= len(self.trials):
+            return 1.0
+        if self.duration_ms:
+            return (
+                1.0 if elapsed_ms >= self.duration_ms else min(elapsed_ms / self.duration_ms, 0.999)
+            )
+        return max(0.0, 1 - (len(self.trials) - trials) / self.size)
 
 
 def seed_for(person: str, session: str) -> int:
@@ -70,6 +87,11 @@ def make_plan(tasks: str, seed: int) -> list[Step]:
     if not steps:
         raise LidwatchError("--tasks is empty. Give a list such as kss,pvt,kss.")
     return steps
+
+
+def as_typed(plan: list[Step]) -> str:
+    """The list that `make_plan` makes `plan` from."""
+    return ",".join(step.task + f":{step.size:g}" * (step.task != "kss") for step in plan)
 
 
 def _vigilance(task: Task, shortest_ms: int, longest_ms: int) -> Callable[[Random, float], Step]:
@@ -124,7 +146,9 @@ def _gonogo(random: Random, count: float) -> Step:
         conditions = [kinds[at >= rare] for at in range(length)]
         random.shuffle(conditions)
         trials += [Trial(block=half, condition=condition) for condition in conditions]
-    return Step(task="gonogo", trials=trials, limit_ms=2000, exposure_ms=100)
+    practice = [Trial(block=0, condition=("go", "nogo")[at % 2]) for at in range(_GONOGO_PRACTICE)]
+    random.shuffle(practice)
+    return Step(task="gonogo", trials=practice + trials, limit_ms=2000, exposure_ms=100)
 
 
 def _kss(_random: Random, _count: float) -> Step:
