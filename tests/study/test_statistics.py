@@ -3,6 +3,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from lidwatch.study.fitting import held_out_chances
@@ -71,6 +72,25 @@ def test_change():
     change = statistics.change(np.arange(6.0), np.arange(6.0) + np.arange(1, 7))
     assert (change.difference, change.p) == pytest.approx((3.5, 2 / 64))
     assert change.effect_size_dz == pytest.approx(3.5 / np.sqrt(3.5))
+
+
+@given(st.lists(st.tuples(st.integers(-3, 3), st.integers(-2, 2)), min_size=36, max_size=36))
+def test_rounding_dust_breaks_no_tie(cells):
+    clean, dust = np.array(cells).T * [[1 / 3], [1e-16]]
+    is_positive, dusty = np.arange(36) % 3 == 0, clean + dust
+    nobody = np.zeros(36)
+    (area,) = statistics.areas_under_roc(nobody, is_positive, dusty[:, None])
+    assert area.value == pytest.approx(roc_auc_score(is_positive, clean))
+    assert (
+        stats.rankdata(abs(statistics.without_dust(dusty))).tolist()
+        == stats.rankdata(abs(clean)).tolist()
+    )
+
+
+def test_rounding_dust_is_no_change():
+    rested, changes = np.arange(20) / 7, np.resize([0.1, 0.1, -0.1, 0], 20)
+    change = statistics.change(rested, rested + changes + 1e-16)
+    assert change.p == pytest.approx(stats.wilcoxon(changes).pvalue)
 
 
 def test_a_held_out_person_cannot_be_recognised():

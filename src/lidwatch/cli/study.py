@@ -158,15 +158,11 @@ def validate(
     """Set the camera's measures against the tasks and ratings, in tables and a report."""
     from lidwatch.pipeline.recordings import display_name
     from lidwatch.study.validation.report import REPORT, check_folder, write_report
-    from lidwatch.study.validation.targets import TARGETS
 
     check_folder(out)
     found = _measure(context)
-    tables = write_report(out, display_name(path), found, epoch, open_road)
-    for row in tables["roc"].iter_rows(named=True):
-        if row["measure"] == "drowsiness":
-            area = _with_interval(row["auc"], row["low"], row["high"])
-            typer.echo(f"Drowsiness, {TARGETS[row['target']].description}: AUC {area}")
+    for sentence in write_report(out, display_name(path), found, epoch, open_road).sentences:
+        typer.echo(sentence)
     typer.echo(printable((out / REPORT).absolute()))
 
 

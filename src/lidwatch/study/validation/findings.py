@@ -11,14 +11,20 @@ from lidwatch.analysis.measures.cues import FACIAL_MOVEMENT
 from lidwatch.analysis.measures.drowsiness import TERMS
 from lidwatch.evaluation import Estimate, resample_people
 from lidwatch.observation import Floats
+from lidwatch.study.outcomes import SIZES
 from lidwatch.study.validation import ddaw, statistics
 from lidwatch.study.validation.measuring import MEASURES, WHOLE, Measurements, Row, as_table
 from lidwatch.study.validation.targets import TARGETS
 
+MIN_PEOPLE = 6
+"""For any claim. With fewer, not even a change in every one of them has a p under 0.05."""
+MIN_EPOCHS = 20
+"""In each class, for an AUC."""
+_MIN_HOURS = 1.0
 _FALL_WITH_SLEEP = ("mean_openness", FACIAL_MOVEMENT)
 _NOT_OUTCOMES = {
     *("person", "session", "rested", "task", "start_s", "end_s", "coverage", *MEASURES),
-    *("trials", "first_half_trials", "second_half_trials", "ratings", "duration_s", "without_time"),
+    *(*SIZES, "first_half_trials", "second_half_trials"),
 }
 
 
@@ -32,11 +38,12 @@ class AlertRate(NamedTuple):
     per_hour: float
     low: float
     high: float
+    enough_data: bool
 
 
 def tables_of(found: Measurements) -> dict[str, pl.DataFrame]:
     """Every table, by the stem of its file. One with nothing to say is empty."""
-    sessions, epochs = as_table(found.sessions), as_table(found.epochs).drop(TERMS)
+    sessions, epochs = _settled(found.sessions), _settled(found.epochs).drop(TERMS)
     epochs = epochs.drop(pl.selectors.contains("_half_"))
     levels = (_correlations(sessions, "session"), _correlations(epochs, "epoch"))
     ddaw_rows: list[Row] = [
@@ -58,6 +65,14 @@ def tables_of(found: Measurements) -> dict[str, pl.DataFrame]:
 def oriented(rows: pl.DataFrame, measure: str) -> Floats:
     """A measure, turned so that higher is sleepier."""
     return _numbers(rows, [measure])[:, 0] * (-1 if measure in _FALL_WITH_SLEEP else 1)
+
+
+def _settled(rows: list[Row]) -> pl.DataFrame:
+    table = as_table(rows)
+    return table.with_columns(
+        pl.Series(column.name, statistics.without_dust(column.to_numpy()), nan_to_null=True)
+        for column in table.select(pl.selectors.float())
+    )
 
 
 def _numbers(rows: pl.DataFrame, names: list[str]) -> Floats:
@@ -88,6 +103,7 @@ def _correlations(table: pl.DataFrame, level: str) -> pl.DataFrame:
             found += [
                 {"level": level, "task": task, "measure": measure, "outcome": outcome}
                 | result._asdict()
+                | {"enough_data": result.people >= MIN_PEOPLE}
                 for (measure, outcome), result in zip(pairs, results, strict=True)
                 if np.isfinite(result.r)
             ]
@@ -103,7 +119,11 @@ def _changes(sessions: pl.DataFrame) -> Iterator[Row]:
             )
             if (means := means.drop_nulls()).height:
                 change = statistics.change(means["before"].to_numpy(), means["after"].to_numpy())
-                yield {"task": task, "variable": name} | change._asdict()
+                yield (
+                    {"task": task, "variable": name}
+                    | change._asdict()
+                    | {"enough_data": change.people >= MIN_PEOPLE}
+                )
 
 
 def _areas(epochs: pl.DataFrame) -> Iterator[Row]:
@@ -113,14 +133,22 @@ def _areas(epochs: pl.DataFrame) -> Iterator[Row]:
             continue
         scores = np.column_stack([oriented(rows, measure) for measure in measures])
         is_drowsy = rows["is_drowsy"].to_numpy()
-        areas = statistics.areas_under_roc(rows["person"].to_numpy(), is_drowsy, scores)
+        people = rows["person"].to_numpy()
+        areas = statistics.areas_under_roc(people, is_drowsy, scores)
         for measure, area, is_known in zip(measures, areas, np.isfinite(scores).T, strict=True):
+            drowsy, alert = people[is_known & is_drowsy], people[is_known & ~is_drowsy]
             yield {
                 "target": name,
                 "measure": measure,
                 **dict(zip(("auc", "low", "high"), area, strict=True)),
-                "drowsy_epochs": int((is_known & is_drowsy).sum()),
-                "alert_epochs": int((is_known & ~is_drowsy).sum()),
+                "drowsy_epochs": len(drowsy),
+                "alert_epochs": len(alert),
+                "drowsy_people": len(set(drowsy)),
+                "alert_people": len(set(alert)),
+                "enough_data": all(
+                    len(own) >= MIN_EPOCHS and len(set(own)) >= MIN_PEOPLE
+                    for own in (drowsy, alert)
+                ),
             }
 
 
@@ -133,7 +161,8 @@ def _alert_rates(runs: list[ddaw.Run]) -> Iterator[AlertRate]:
         if own:
             alerts, hours = np.sum(list(sums.values()), axis=0).tolist()
             rate = _rate(list(sums.values())) if alerts else _rate_of_none(hours)
-            yield AlertRate(condition, len(own), hours, round(alerts), *rate)
+            is_enough = len(sums) >= MIN_PEOPLE and hours >= _MIN_HOURS
+            yield AlertRate(condition, len(own), hours, round(alerts), *rate, is_enough)
 
 
 def _rate(people: list[Floats]) -> Estimate:

@@ -1,11 +1,10 @@
 """Writing a study's tables and its report."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from sklearn.metrics import roc_curve
 
 from lidwatch import __version__
 from lidwatch.errors import LidwatchError
@@ -13,18 +12,23 @@ from lidwatch.output.pages import render_page
 from lidwatch.sources.tables import spreadsheet_text
 from lidwatch.storage import check_not_in_use, write_atomically
 from lidwatch.study.validation import ddaw
-from lidwatch.study.validation.findings import oriented, tables_of
-from lidwatch.study.validation.measuring import WHOLE, Measurements
+from lidwatch.study.validation.charts import charts_of
+from lidwatch.study.validation.conclusions import ALPHA, Conclusion, Tables, conclude
+from lidwatch.study.validation.findings import MIN_EPOCHS, MIN_PEOPLE, tables_of
+from lidwatch.study.validation.measuring import MEASURES, WHOLE, Measurements
 from lidwatch.study.validation.targets import TARGETS
+from lidwatch.study.validation.terms import (
+    MEASURE_TERMS,
+    OUTCOME_TERMS,
+    Term,
+    capitalised,
+    plain_name,
+)
+from lidwatch.wording import clock, counted
 
 REPORT, _MARK = "report.html", "study.json"
 _FORMAT_VERSION = 1
 _STEMS = ("sessions", "epochs", "correlations", "deprivation", "roc", "alerts", "ddaw")
-_CURVES = ("drowsiness", "perclos", "half_shut_share", "mean_openness", "blink_duration_s")
-_MAIN_OUTCOMES = (
-    *("mean_speed_per_s", "lapses", "median_rt_ms", "interference_ms", "accuracy", "d_prime"),
-    *("omissions", "commissions", "kss", "lane_position_sd_m", "steering_reversals_per_min"),
-)
 
 
 def check_folder(out: Path) -> None:
@@ -38,8 +42,10 @@ def check_folder(out: Path) -> None:
 
 def write_report(
     out: Path, title: str, found: Measurements, epoch_s: int, on_open_road: bool = False
-) -> dict[str, pl.DataFrame]:
-    """Write the tables and report.html, and give the tables."""
+) -> Conclusion:
+    """Write the tables and report.html, and give what they say."""
+    if not found.sessions:
+        raise LidwatchError(f"{title}: no session could be measured. {' '.join(found.notes[:3])}")
     tables = tables_of(found)
     check_folder(out)
     write_atomically(
@@ -50,25 +56,42 @@ def write_report(
             (out / f"{stem}.csv").unlink(missing_ok=True)
         else:
             write_atomically(out / f"{stem}.csv", _as_csv(tables[stem]))
-    recordings = tables["sessions"].filter(task=WHOLE)
+    recordings, conclusion = tables["sessions"].filter(task=WHOLE), conclude(tables)
     page = render_page(
         __package__,
         "validation.html",
         title=title,
         version=__version__,
         epoch_s=epoch_s,
-        people=recordings["person"].n_unique(),
-        sessions=recordings.height,
+        conclusion=conclusion,
         notes=found.notes,
+        people=_sessions_by_person(recordings),
+        sessions=recordings.height,
+        session_names={
+            condition: Counter(recordings.filter(rested=is_rested)["session"])
+            for condition, is_rested in (("rested", True), ("deprived", False))
+        },
         grids=_grids(tables["correlations"]),
-        rows={stem: tables[stem].to_dicts() for stem in ("deprivation", "roc", "alerts", "ddaw")},
+        changes=_main_changes(tables["deprivation"]),
+        rows={stem: tables[stem].to_dicts() for stem in ("roc", "alerts", "ddaw")},
         targets=TARGETS,
         sensitivity=ddaw.sensitivity(found.runs, on_open_road),
-        min_people=ddaw.MIN_PEOPLE,
-        charts={"curves": _curves(tables["epochs"]), "pairs": _pairs(recordings)},
+        charts=charts_of(tables, conclusion.main.target),
+        key={
+            "measures": _in_use(MEASURE_TERMS, tables),
+            "outcomes": _in_use(OUTCOME_TERMS, tables),
+        },
+        alpha=ALPHA,
+        min_people=MIN_PEOPLE,
+        min_epochs=MIN_EPOCHS,
+        ddaw_people=ddaw.MIN_PEOPLE,
+        label=lambda *names: capitalised(plain_name(*names)),
+        capitalised=capitalised,
+        clock=clock,
+        counted=counted,
     )
     write_atomically(out / REPORT, page)
-    return tables
+    return conclusion
 
 
 def _as_csv(table: pl.DataFrame) -> str:
@@ -84,34 +107,28 @@ def _grids(correlations: pl.DataFrame) -> list[Mapping[str, object]]:
         return []
     grids: list[Mapping[str, object]] = []
     for (level,), rows in correlations.group_by("level", maintain_order=True):
-        main = rows.filter(pl.col("outcome").is_in(_MAIN_OUTCOMES)).to_dicts()
+        main = rows.filter("enough_data", pl.col("outcome").is_in(list(OUTCOME_TERMS))).to_dicts()
         cells: dict[str, dict[tuple[str, str], object]] = {}
         for row in main:
             cells.setdefault(row["measure"], {})[row["task"], row["outcome"]] = row
         columns = list(dict.fromkeys((row["task"], row["outcome"]) for row in main))
-        grids.append({"level": level, "tests": rows.height, "columns": columns, "cells": cells})
+        if main:
+            grids.append({"level": level, "tests": rows.height, "columns": columns, "cells": cells})
     return grids
 
 
-def _curves(epochs: pl.DataFrame) -> dict[str, list[dict[str, object]]]:
-    curves: dict[str, list[dict[str, object]]] = {}
-    for name, target in TARGETS.items():
-        if (rows := target.labelled(epochs)) is None:
-            continue
-        for measure in _CURVES:
-            scores = oriented(rows, measure)
-            is_drowsy = rows["is_drowsy"].to_numpy()[np.isfinite(scores)]
-            if len(set(is_drowsy)) == 2:
-                x, y, _ = roc_curve(is_drowsy, scores[np.isfinite(scores)])
-                curve = {"name": measure, "x": x.round(4).tolist(), "y": y.round(4).tolist()}
-                curves.setdefault(name, []).append(curve)
-    return curves
+def _main_changes(deprivation: pl.DataFrame) -> list[dict[str, object]]:
+    """The camera's measures, and then the main outcomes."""
+    rows = deprivation.to_dicts()
+    return [row for names in (MEASURES, OUTCOME_TERMS) for row in rows if row["variable"] in names]
 
 
-def _pairs(recordings: pl.DataFrame) -> list[tuple[float, float]]:
-    """Each person's mean drowsiness, rested and deprived."""
-    score, is_rested = pl.col("drowsiness").cast(pl.Float64), pl.col("rested")
-    means = recordings.group_by("person", maintain_order=True).agg(
-        before=score.filter(is_rested).mean(), after=score.filter(~is_rested).mean()
-    )
-    return means.drop("person").drop_nulls().rows()
+def _sessions_by_person(recordings: pl.DataFrame) -> list[tuple[str, list[str], list[str]]]:
+    name, is_rested = pl.col("session"), pl.col("rested")
+    people = recordings.group_by("person", maintain_order=True)
+    return people.agg(rested=name.filter(is_rested), deprived=name.filter(~is_rested)).rows()
+
+
+def _in_use(terms: Mapping[str, Term], tables: Tables) -> dict[str, Term]:
+    known = {column.name for column in tables["sessions"] if column.count()}
+    return {name: term for name, term in terms.items() if name in known}

@@ -14,6 +14,7 @@ from lidwatch.evaluation import Estimate, resample_people
 from lidwatch.observation import Flags, Floats
 
 _MIN_OWN_PAIRS = 4
+_DUST = 1e-10  # far under what any measure resolves, and far over what rounding leaves
 
 
 class Correlation(NamedTuple):
@@ -38,6 +39,17 @@ class Change(NamedTuple):
     high: float
     effect_size_dz: float
     p: float
+
+
+def without_dust(values: Floats) -> Floats:
+    """The values, with those made equal whose sizes differ, or differ from 0, by rounding alone.
+
+    A rank takes no account of how small a difference is, so 1e-17 would beat 0.
+    """
+    sizes = np.unique(np.append(np.abs(values), 0))
+    distinct = sizes[np.diff(sizes, prepend=-np.inf) > _DUST]
+    nearest = distinct[np.searchsorted(distinct, np.abs(values), "right") - 1]
+    return np.asarray(np.sign(values) * nearest + 0.0)  # adding 0 turns -0 into 0
 
 
 def correlations(
@@ -65,7 +77,7 @@ def correlations(
 
 def change(rested: Floats, deprived: Floats) -> Change:
     """The change between two values for each person, with Wilcoxon's signed-rank test."""
-    differences = deprived - rested
+    differences = without_dust(deprived - rested)
     (estimate,) = resample_people(differences.tolist(), lambda drawn: sum(drawn) / len(drawn))
     spread = differences.std(ddof=1) if len(differences) > 1 else 0.0
     return Change(
@@ -73,7 +85,7 @@ def change(rested: Floats, deprived: Floats) -> Change:
         float(rested.mean()),
         float(deprived.mean()),
         *estimate,
-        estimate.value / spread if spread > 1e-12 else nan,
+        estimate.value / spread if spread > _DUST else nan,
         float(stats.wilcoxon(differences).pvalue) if differences.any() else nan,
     )
 
@@ -86,7 +98,7 @@ def areas_under_roc(people: np.ndarray, is_positive: Flags, scores: Floats) -> l
         owner[rows] = number
     # By column, and for each two people: the first's positives against the second's negatives.
     wins, pairs = np.zeros((2, scores.shape[1], len(groups), len(groups)))
-    for column, values in enumerate(scores.T):
+    for column, values in enumerate(map(without_dust, scores.T)):
         is_known = np.isfinite(values)
         positives, holders = values[is_known & is_positive], owner[is_known & is_positive]
         counts = np.bincount(holders, minlength=len(groups))
@@ -126,7 +138,7 @@ def _centred_sums(first: Floats, second: Floats) -> Floats:
     def centred(values: Floats) -> Floats:
         means = np.where(is_known, values, 0).sum(axis=0) / np.maximum(count, 1)
         # Rounding must not make a constant look as if it varied.
-        return np.where(is_known & ~np.isclose(values, means, 1e-12, 0), values - means, 0)
+        return np.where(is_known & ~np.isclose(values, means, 1e-12, _DUST), values - means, 0)
 
     x, y = centred(first), centred(second)
     return np.array([(x * y).sum(axis=0), (x * x).sum(axis=0), (y * y).sum(axis=0), count])

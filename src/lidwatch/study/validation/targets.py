@@ -13,6 +13,9 @@ class Target(NamedTuple):
     """Two classes of epochs. Those in neither are left out."""
 
     description: str
+    drowsy: str
+    alert: str
+    caveat: str
     tasks: tuple[str, ...]
     column: str
     is_drowsy: pl.Expr
@@ -35,11 +38,32 @@ TARGETS = {
     "pvt": Target(
         f"slow reactions (harmonic mean {SLOW_MS} ms or more) against quick ones "
         f"({QUICK_MS} ms or less)",
+        "epochs of slow reactions",
+        "epochs of quick reactions",
+        f"Slow is {SLOW_MS} ms or more and quick {QUICK_MS} ms or less; the rest is left out.",
         ("pvt", "pvt_b"),
         "harmonic_mean_rt_ms",
         _RT >= SLOW_MS,
         _RT <= QUICK_MS,
     ),
-    "kss": Target("a rating of 7 or more against 6 or less", (WHOLE,), "kss", _KSS >= 7, _KSS <= 6),
-    "deprived": Target("deprived sessions against rested", (WHOLE,), "rested", ~_RESTED, _RESTED),
+    "kss": Target(
+        "a rating of 7 or more against 6 or less",
+        "epochs rated sleepy",
+        "epochs rated alert",
+        "Sleepy is a rating of 7 or more.",
+        (WHOLE,),
+        "kss",
+        _KSS >= 7,
+        _KSS <= 6,
+    ),
+    "deprived": Target(
+        "deprived sessions against rested",
+        "sleep-deprived epochs",
+        "rested epochs",
+        "Each person's levels are learnt from their rested session, which favours the score.",
+        (WHOLE,),
+        "rested",
+        ~_RESTED,
+        _RESTED,
+    ),
 }
