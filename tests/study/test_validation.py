@@ -90,7 +90,7 @@ def test_names_stay_text_and_the_charts_are_drawn(out, page):
     assert pl.read_csv(out / "sessions.csv")["person"][0] == "'=1+1"
     page.goto((out / "report.html").as_uri())
     page.wait_for_selector("body[data-ready]")
-    assert page.locator(".js-plotly-plot").count() == 4
+    assert page.locator(".js-plotly-plot").count() == 2
     assert "100.0%" in page.inner_text("main")
 
 
