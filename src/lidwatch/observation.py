@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 Gray: TypeAlias = NDArray[np.uint8]
+Span: TypeAlias = tuple[float, float]
+"""A start and an end in seconds."""
 Observations: TypeAlias = NDArray[np.void]
 """A block of `FaceObservation`s in time order, as a structured array of `OBSERVATION_DTYPE`."""
 
@@ -30,6 +32,7 @@ class Sight(IntEnum):
     NO_FRAMES = 9
     NO_DATA = 10
     TOO_SMALL = 11
+    ARTEFACT = 12
 
     @property
     def reason(self) -> str:

@@ -1,6 +1,7 @@
 """Reading users' text files, and writing so that a crash leaves the old file or the new one."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from lidwatch.errors import LidwatchError
 # With more to choose from, short files are misread.
 _TABLE_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _OWNER_ONLY = 0o600
+SPREADSHEET_GUARD = r"^'([-=+@\t\r])"
+"""How a cell starts that `spreadsheet_text` has changed."""
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -123,4 +126,5 @@ def write_atomically(path: Path, content: str | bytes, private: bool = False) ->
 
 def spreadsheet_text(text: str) -> str:
     """`text` made safe for a CSV cell, where a spreadsheet would run a leading `=`."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    is_formula = re.match(SPREADSHEET_GUARD, f"'{text}") and not re.fullmatch(r"[-+][\d.]+", text)
+    return f"'{text}" if is_formula else text

@@ -17,7 +17,8 @@ from lidwatch.batch.splitting import MIN_PART_S, count_parts
 from lidwatch.batch.tasks import Survey, join_parts
 from lidwatch.demo.staging import write_clip
 from lidwatch.observation import OBSERVATION_DTYPE
-from lidwatch.pipeline.parts import JoinedRecording, OutOfStepError, track_part
+from lidwatch.pipeline.parts import MergedRecording, OutOfStepError, track_part
+from lidwatch.store.freshness import Request
 from tests.batch.drives import statuses, tables_in
 
 FPS = 15
@@ -60,7 +61,7 @@ def test_two_workers_share_one_file_and_change_nothing(drive, tmp_path, monkeypa
 def test_parts_that_disagree_are_dropped_for_a_single_run(drive, tmp_path):
     path, whole = drive
     job, progress_file = (
-        Job(path, tmp_path / "drive", Settings(), report=False),
+        Job((path,), tmp_path / "drive", Request(Settings())),
         ProgressFile(tmp_path / "share"),
     )
     starts_s = [0, 5]
@@ -68,7 +69,7 @@ def test_parts_that_disagree_are_dropped_for_a_single_run(drive, tmp_path):
         tasks.run_part(job, starts_s, number, progress_file)
     first, second = sorted(tmp_path.glob(".drive.parts/*.bin"))
     assert (
-        sum(map(len, JoinedRecording(path, job.settings, [first, second]).blocks()))
+        sum(map(len, MergedRecording(job.paths, Settings(), [first, second]).blocks()))
         == whole.frames.height
     )
     rows = np.fromfile(second, OBSERVATION_DTYPE)
@@ -76,7 +77,7 @@ def test_parts_that_disagree_are_dropped_for_a_single_run(drive, tmp_path):
     rows.tofile(second)
     tasks.run_part(job, starts_s, 1, progress_file)  # a finished part is not tracked again
     with pytest.raises(OutOfStepError):
-        JoinedRecording(path, job.settings, [first, second])
+        MergedRecording(job.paths, Settings(), [first, second])
     tasks.join_parts(job, starts_s, progress_file)
     assert tables_in(tmp_path) == tables_in(whole.folder.parent)
 
@@ -84,8 +85,8 @@ def test_parts_that_disagree_are_dropped_for_a_single_run(drive, tmp_path):
 def test_parts_past_the_end_of_a_file_add_nothing(sleep_clip, tmp_path):
     files = [tmp_path / f"{number}.bin" for number in range(3)]
     for file, span_s in zip(files, pairwise([0, 5, 50, inf]), strict=True):
-        track_part(sleep_clip, Settings(), span_s, file, lambda _: None)
-    (joined,) = JoinedRecording(sleep_clip, Settings(), files).blocks()
+        track_part([sleep_clip], Settings(), span_s, file, lambda _: None)
+    (joined,) = MergedRecording([sleep_clip], Settings(), files).blocks()
     assert joined.tobytes() == files[0].read_bytes()
 
 

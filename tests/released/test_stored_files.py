@@ -197,10 +197,12 @@ def test_the_first_readers_levels_are_converted_for_todays(stored):
 def test_a_result_of_another_reader_is_stale(stored, tmp_path, monkeypatch):
     recording, settings = stored / "drawn.mp4", lidwatch.Settings()
     lidwatch.analyze(recording, tmp_path / "now")
-    assert freshness.renewal(tmp_path / "now", recording, settings) == "kept"
+    assert freshness.renewal(tmp_path / "now", [recording], freshness.Request(settings)) == "kept"
     assert not lidwatch.Result(tmp_path / "now").verdict.notes
     monkeypatch.setattr(freshness, "measurement_id", lambda: "another")
-    assert freshness.renewal(tmp_path / "now", recording, settings) == "analysed"
+    assert (
+        freshness.renewal(tmp_path / "now", [recording], freshness.Request(settings)) == "analysed"
+    )
     assert "stale" in lidwatch.Result(tmp_path / "now").verdict.notes[0]
     assert "stale" in lidwatch.rescore(tmp_path / "now").verdict.notes[0]
 

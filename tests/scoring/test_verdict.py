@@ -14,6 +14,7 @@ from lidwatch.analysis.alerts import Vehicle
 from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.pipeline.analysis import write_result
 from lidwatch.settings import Settings
+from lidwatch.store.freshness import Request
 from lidwatch.store.identity import RecordingId
 from lidwatch.store.summary import InputFacts
 from tests.scoring.stories import SOURCE, during, observed, score, times
@@ -34,7 +35,8 @@ def shut(*spans):
 class Observed:
     """Made-up observations, as a recording."""
 
-    id, source, duration_s, video, vehicle = RecordingId("made up"), SOURCE, None, None, ()
+    id, source, video, vehicle = RecordingId("made up"), SOURCE, None, ()
+    start_s, end_s = 0.0, None
 
     def __init__(self, block):
         self._block = block
@@ -51,7 +53,7 @@ def judged(tmp_path):
     def analyse(*arguments, profile=None, **fields):
         recording = Observed(observed(TIME_S, *arguments, **fields))
         return lidwatch.Result(
-            write_result(recording, tmp_path / "out", Settings(), profile, False)
+            write_result(recording, tmp_path / "out", Request(Settings(), profile))
         )
 
     return analyse
@@ -259,6 +261,7 @@ def test_calibrating_takes_whoever_stayed_longest_and_says_that_there_were_two(m
     is_owner = TIME_S >= 30
     block = observed(TIME_S, blinking() * np.where(is_owner, 1, 1.5), track_id=is_owner, faces=2)
     monkeypatch.setattr("lidwatch.pipeline.analysis.open_recording", lambda *_: Observed(block))
+    monkeypatch.setattr("lidwatch.pipeline.inputs.check_input", lambda _: None)
     assert lidwatch.calibrate("two.mp4").left.open == pytest.approx(0.3)
     assert "There were 2 people" in caplog.text
     assert "first seen at 30.0 s" in caplog.text

@@ -37,16 +37,16 @@ def drive(tmp_path):
 @pytest.fixture
 def parsed_once(monkeypatch):
     """Polars' threads do not survive a fork, so each table is parsed before that, and kept."""
-    from lidwatch.sources import signal_table
+    from lidwatch.sources import signal_chunks
 
-    read, tables = signal_table.read_signal_table, {}
+    read, tables = signal_chunks.read_signal_table, {}
 
     def parse(path, settings=STRICT.input):
         if (content := path.read_bytes()) not in tables:
             tables[content] = read(path, settings)
         return tables[content]
 
-    monkeypatch.setattr(signal_table, "read_signal_table", parse)
+    monkeypatch.setattr(signal_chunks, "read_signal_table", parse)
     return parse
 
 

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import floor, nan
+from math import floor, inf
 
 import numpy as np
 
 from lidwatch.analysis.alerts import Alert, Episode
+from lidwatch.analysis.corrections import Corrections
 from lidwatch.analysis.events import Event, EventDetector, Findings
-from lidwatch.analysis.measures import Window, WindowAggregator
+from lidwatch.analysis.measures import Block, Window, WindowAggregator
 from lidwatch.analysis.measures.cues import Baseline
 from lidwatch.analysis.measures.drowsiness import Evidence, load_model
 from lidwatch.analysis.signals import Profile, SignalMaker, Signals
@@ -29,31 +31,42 @@ class Update:
     alerts: list[Alert] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)
     """Each is given when it begins, when it gets worse, and when it ends."""
+    blocks: list[tuple[Block, Window]] = field(default_factory=list)
 
 
 class Analyser(ABC):
     """Analyses one stream. Whatever is learnt or judged happens at fixed times, the ticks, so the
     outcome does not depend on how the stream is cut into blocks.
 
-    A segment is a stretch with one track, which is one person in one pair of glasses.
+    A segment is a stretch with one track, which is one person in one pair of glasses. Ticks and
+    windows count from `start_s`, so a part of a recording is measured as if it had been cut out.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        start_s: float = 0.0,
+        blocks: Sequence[Block] = (),
+        corrections: Corrections | None = None,
+    ) -> None:
         self._signals = SignalMaker(settings.events.shut_level)
-        self._events = EventDetector(settings.events)
-        self._aggregator = WindowAggregator(load_model(settings.windows.drowsiness_model))
+        self._events, self._corrections = EventDetector(settings.events), corrections
+        model, spans = load_model(settings.windows.drowsiness_model), [own[1:] for own in blocks]
+        self._aggregator = WindowAggregator(model, start_s, spans)
+        self._blocks = sorted(set(blocks), key=lambda block: -block.end_s)
         self._segment_starts_s: list[float] = []
         self._track_id: int | None = None
         self._window_s = settings.windows.length_s
         self._window_step_s = settings.windows.step_s or self._window_s
         self._window_end_s = -(-self._window_s // self._window_step_s) * self._window_step_s
-        self._last_s, self._step_s, self._tick_s = nan, 0.0, 0.0
-        self.frames = 0
+        """Of the next window, counting from `start_s`."""
+        self._last_s, self._step_s, self._tick_s = -inf, 0.0, start_s
+        self.start_s, self.frames = start_s, 0
 
     @property
     def end_s(self) -> float:
         """When the newest frame ends."""
-        return round(self._last_s + self._step_s, 6) if self.frames else 0.0
+        return round(self._last_s + self._step_s, 6) if self.frames else self.start_s
 
     def totals(self) -> Window:
         """The measures of the whole stream so far."""
@@ -61,7 +74,7 @@ class Analyser(ABC):
 
     def window(self, end_s: float, length_s: int) -> Window:
         """The measures and score of a stretch within the last hour."""
-        return self._aggregator.window(end_s, length_s, *self._driver_at(end_s))
+        return self._scored(self._aggregator.measures(end_s, length_s))
 
     def evidence(self, window: Window) -> Evidence:
         """What the score of a window within the last hour is made of."""
@@ -69,12 +82,12 @@ class Analyser(ABC):
 
     def push(self, block: Observations) -> Update:
         """Take the next observations, in time order."""
-        update = Update()
+        update, block = Update(), self._corrections.hide(block) if self._corrections else block
         while len(block):
             first_s, track_id = float(block["time_s"][0]), int(block["track_id"][0])
             if not self.frames:
-                first_end_s = (floor(first_s / self._window_step_s) + 1) * self._window_step_s
-                self._window_end_s = max(self._window_end_s, first_end_s)
+                steps = floor((first_s - self.start_s) / self._window_step_s) + 1
+                self._window_end_s = max(self._window_end_s, steps * self._window_step_s)
             elif first_s > self._tick_s:
                 self._tick(first_s, update)
             if track_id != self._track_id:
@@ -89,6 +102,8 @@ class Analyser(ABC):
     def finish(self) -> Update:
         """End the stream: the events under way, and the last windows."""
         update = Update(events=self._events.finish(self.end_s))
+        if self._corrections:
+            update.events = self._corrections.in_place_of(update.events, self._last_s, inf)
         self._aggregator.add_events(update.events)
         if self.frames:
             self._conclude(update)
@@ -99,8 +114,11 @@ class Analyser(ABC):
         """The profile for the segment of that index."""
 
     def _analyse(self, piece: Observations, update: Update) -> Findings:
-        signals = self._signals.make(piece, self._profile_of(len(self._segment_starts_s) - 1))
-        findings = self._events.push(signals)
+        profile, corrections = self._profile_of(len(self._segment_starts_s) - 1), self._corrections
+        said = corrections.openness(piece["time_s"]) if corrections else None
+        findings = self._events.push(signals := self._signals.make(piece, profile, said))
+        if corrections:
+            findings = corrections.revise(findings, self._last_s)
         self._aggregator.add(findings)
         update.signals.append(signals)
         update.events += findings.events
@@ -116,7 +134,7 @@ class Analyser(ABC):
         self._tick_s = self._next_tick_s(now_s)
 
     def _next_tick_s(self, now_s: float) -> float:
-        return -(-now_s // TICK_S) * TICK_S
+        return max(self.start_s - (self.start_s - now_s) // TICK_S * TICK_S, now_s)
 
     def _begin_segment(self, track_id: int, start_s: float) -> None:
         self._track_id = track_id
@@ -126,13 +144,24 @@ class Analyser(ABC):
     def _conclude(self, update: Update) -> None:
         self._add_windows(self.end_s + MAX_STEP_S, update)
         reported_s = self._window_end_s - self._window_step_s
-        if self.end_s - reported_s >= 1 or reported_s < self._window_s:
+        if self.end_s - self.start_s - reported_s >= 1 or reported_s < self._window_s:
             update.windows.append(self.window(self.end_s, self._window_s))
+        self._add_blocks(inf, update)
 
     def _add_windows(self, until_s: float, update: Update) -> None:
-        while self._window_end_s <= until_s:
-            update.windows.append(self.window(float(self._window_end_s), self._window_s))
+        while (end_s := float(self.start_s + self._window_end_s)) <= until_s:
+            self._add_blocks(end_s, update)
+            update.windows.append(self.window(end_s, self._window_s))
             self._window_end_s += self._window_step_s
+        self._add_blocks(until_s, update)
+
+    def _add_blocks(self, until_s: float, update: Update) -> None:
+        while self._blocks and self._blocks[-1].end_s <= until_s:
+            block = self._blocks.pop()
+            update.blocks.append((block, self._scored(self._aggregator.block(*block[1:]))))
+
+    def _scored(self, window: Window) -> Window:
+        return self._aggregator.scored(window, *self._driver_at(window.end_s))
 
     def _driver_at(self, time_s: float) -> tuple[Baseline, float]:
         """The baseline of the person in view just before `time_s`, and when they came."""

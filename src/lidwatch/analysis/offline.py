@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from lidwatch.analysis.analyser import Analyser
+from lidwatch.analysis.corrections import Corrections
+from lidwatch.analysis.measures import Block
 from lidwatch.analysis.signals import Profile, ProfileSegment
 from lidwatch.settings import Settings
 
@@ -10,8 +12,15 @@ from lidwatch.settings import Settings
 class OfflineAnalyser(Analyser):
     """Uses each segment's profile from its first frame. It learns nothing and gives no alerts."""
 
-    def __init__(self, settings: Settings, segments: Sequence[ProfileSegment]) -> None:
-        super().__init__(settings)
+    def __init__(
+        self,
+        settings: Settings,
+        segments: Sequence[ProfileSegment],
+        start_s: float = 0.0,
+        blocks: Sequence[Block] = (),
+        corrections: Corrections | None = None,
+    ) -> None:
+        super().__init__(settings, start_s, blocks, corrections)
         self._segments = segments
 
     def _profile_of(self, segment: int) -> Profile:

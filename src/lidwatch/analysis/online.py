@@ -6,6 +6,7 @@ import numpy as np
 
 from lidwatch.analysis.alerts import AlertPolicy
 from lidwatch.analysis.analyser import TICK_S, Analyser, Update
+from lidwatch.analysis.corrections import Corrections
 from lidwatch.analysis.drivers import Drivers
 from lidwatch.analysis.events import Findings
 from lidwatch.analysis.signals import Profile
@@ -21,13 +22,18 @@ class OnlineAnalyser(Analyser):
     """Learns each driver as the observations come. Files, cameras and `Stream` all feed it."""
 
     def __init__(
-        self, settings: Settings, source: SignalSource, profile: Profile | None = None
+        self,
+        settings: Settings,
+        source: SignalSource,
+        profile: Profile | None = None,
+        start_s: float = 0.0,
+        corrections: Corrections | None = None,
     ) -> None:
-        super().__init__(settings)
+        super().__init__(settings, start_s, corrections=corrections)
         self.drivers = Drivers(source, settings.events, profile)
         self.policy = AlertPolicy(settings)
         self._unlearnt: list[Observations] = []
-        self._baseline_to_s = 0.0
+        self._baseline_to_s = start_s
 
     def _profile_of(self, segment: int) -> Profile:
         return self.drivers.profile_of(segment)
@@ -40,10 +46,10 @@ class OnlineAnalyser(Analyser):
 
     def _tick(self, now_s: float, update: Update) -> None:
         self._learn()
-        if self._tick_s % TICK_S == 0:
+        if round(self._tick_s - self.start_s, 6) % TICK_S == 0:
             minute = self.window(self._tick_s, _DROWSY_WINDOW_S)
             self.policy.judge(minute, update.alerts, update.episodes)
-            if self._tick_s - self._baseline_to_s >= _DROWSY_WINDOW_S:
+            if round(self._tick_s - self._baseline_to_s, 6) >= _DROWSY_WINDOW_S:
                 self._learn_baseline(self._tick_s)
         super()._tick(now_s, update)
 
@@ -69,6 +75,6 @@ class OnlineAnalyser(Analyser):
             self._unlearnt.clear()
 
     def _learn_baseline(self, end_s: float) -> None:
-        length_s = min(_DROWSY_WINDOW_S, floor(end_s - self._baseline_to_s))
+        length_s = min(_DROWSY_WINDOW_S, floor(end_s - self._baseline_to_s + 1e-6))
         self.drivers.learn_baseline(self._aggregator.measures(end_s, length_s))
         self._baseline_to_s = end_s

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, get_type_hints
 
@@ -22,6 +22,8 @@ class Batch:
     """In the order of the inputs."""
     index: Path | None
     """The page that ranks the recordings. A lone recording has none."""
+    notes: list[str] = field(default_factory=list)
+    """Hints about the inputs as a whole."""
 
     @property
     def failures(self) -> list[Outcome]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lidwatch.batch.index import is_own_table
 from lidwatch.errors import LidwatchError
-from lidwatch.pipeline.recordings import refuse_address
+from lidwatch.pipeline.inputs import refuse_address
 from lidwatch.sources import TABLE_SUFFIXES
 from lidwatch.sources.video.file import VIDEO_SUFFIXES
 from lidwatch.sources.video.images import IMAGE_SUFFIXES

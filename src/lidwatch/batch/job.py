@@ -4,25 +4,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from lidwatch.analysis.signals import Profile
-from lidwatch.settings import Settings
+from lidwatch.store.freshness import Request
 
 Status = Literal["analysed", "rescored", "kept", "failed", "passed_over"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """One input and its result folder. An input that is itself a result is scored again."""
 
-    path: Path
+    paths: tuple[Path, ...]
+    """Its chunks, in order."""
     folder: Path
-    settings: Settings
-    profile: Profile | None = None
-    report: bool = True
-    overlay: bool = False
+    request: Request
     is_rescoring: bool = False
     is_guess: bool = False
     """It was found in a folder and may be something else, such as a table of labels."""
+
+    @property
+    def path(self) -> Path:
+        """What it is known by."""
+        return self.paths[0]
 
 
 class Outcome(NamedTuple):

@@ -59,20 +59,20 @@ class Dispatcher:
         self._numbers = count()
         self._done_s = self._total_s = 0.0
 
-    def outcomes(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        """Each job's outcome, as soon as it is known."""
+    def outcomes(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
+        """Each job with its outcome, as soon as it is known."""
         self._waiting += (_Task(job, partial(tasks.survey, job, __version__)) for job in jobs)
         surveyed: list[tuple[Job, tasks.Survey]] = []
         for task, answer in self._answers():
             if isinstance(answer, BaseException):
-                yield outcome_of_error(task.job, answer)
+                yield task.job, outcome_of_error(task.job, answer)
             elif answer.work_s:
                 surveyed.append((task.job, answer))
             else:
-                yield Outcome(task.job.path, task.job.folder, "kept")
+                yield task.job, Outcome(task.job.path, task.job.folder, "kept")
         yield from self._work(sorted(surveyed, key=lambda pair: -pair[1].work_s))
 
-    def _work(self, surveyed: list[tuple[Job, tasks.Survey]]) -> Iterator[Outcome]:
+    def _work(self, surveyed: list[tuple[Job, tasks.Survey]]) -> Iterator[tuple[Job, Outcome]]:
         counts = count_parts([survey for _, survey in surveyed], self._workers.count())
         joins: dict[Path, _Task] = {}
         parts_left: dict[Path, int] = {}
@@ -80,7 +80,8 @@ class Dispatcher:
             if parts == 1:
                 self._waiting.append(_Task(job, partial(_run_whole, job), work_s))
                 continue
-            starts_s = [round(work_s * number / parts, 3) for number in range(parts)]
+            first_s = job.request.settings.input.start_s
+            starts_s = [round(work_s * number / parts, 3) + first_s for number in range(parts)]
             self._waiting += (
                 _Task(job, partial(tasks.run_part, job, starts_s, number), work_s / parts, True)
                 for number in range(parts)
@@ -95,9 +96,9 @@ class Dispatcher:
                 continue  # another part has failed the job
             if isinstance(answer, BaseException):
                 joins.pop(job.folder, None)
-                yield outcome_of_error(job, answer)
+                yield job, outcome_of_error(job, answer)
             elif not task.is_part:
-                yield answer
+                yield job, answer
             else:
                 parts_left[job.folder] -= 1
                 if not parts_left[job.folder]:

@@ -2,23 +2,21 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch import __version__
-from lidwatch.batch.job import Job, Outcome, Status
+from lidwatch.batch.job import Job, Outcome
 from lidwatch.batch.progress_file import ProgressFile
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline import analysis
-from lidwatch.pipeline.recordings import Recording, StoredRecording, check_input, is_table
-from lidwatch.sources.video import open_video
-from lidwatch.store.freshness import input_fingerprint, renewal
-from lidwatch.store.identity import identify
-from lidwatch.store.publishing import check_is_replaceable
+from lidwatch.pipeline.inputs import is_table
+from lidwatch.pipeline.recordings import StoredRecording
+from lidwatch.store.freshness import input_fingerprint, with_earlier_labels
 from lidwatch.store.result import StoredResult
+from lidwatch.tracking.footage import open_footage
 
 # Rough costs in seconds of video tracked. They only order the work and drive the progress bar.
 _SCORING_SHARE, _TABLE_S_PER_BYTE, _UNTIMED_S_PER_BYTE = 0.03, 2e-5, 5e-6
@@ -39,39 +37,31 @@ def survey(job: Job, version: str, progress_file: ProgressFile) -> Survey:
     progress_file.tell(0)
     if job.is_rescoring:
         return _scoring(StoredResult(job.path))
-    check_input(job.path)
-    check_is_replaceable(job.folder)
-    needed = renewal(
-        job.folder, job.path, job.settings, job.profile, report=job.report, overlay=job.overlay
-    )
+    needed, request = analysis.survey_folder(job.paths, job.folder, job.request)
     if needed != "analysed":
         return _scoring(StoredResult(job.folder)) if needed == "rescored" else Survey(0)
-    size = job.path.stat().st_size + 1
+    size = sum(path.stat().st_size for path in job.paths) + 1
     if is_table(job.path):
         return Survey(size * _TABLE_S_PER_BYTE)
-    duration_s = open_video(job.path, job.settings.input.fps).facts.stated_duration_s
-    if not duration_s or duration_s < 0:
+    length_s = open_footage(job.paths, request.settings).facts.stated_length_s
+    if not 0 < length_s < inf:
         return Survey(size * _UNTIMED_S_PER_BYTE)
     # An AAM has no points at which two runs fall into step, and an overlay needs one whole run.
-    return Survey(duration_s, job.settings.tracking.tracker == "neural" and not job.overlay)
+    return Survey(length_s, request.settings.tracking.tracker == "neural" and not request.overlay)
 
 
 def run_whole(job: Job, progress: analysis.Progress | None) -> Outcome:
     """Do the job in one go."""
     if job.is_rescoring:
         earlier = StoredRecording(StoredResult(job.path))
-        settings, profile = earlier.rescoring_with(job.settings, job.profile)
-        return _write(
-            earlier, replace(job, settings=settings, profile=profile), "rescored", progress
-        )
-    needed, recording = analysis.recording_to_renew(
-        job.path, job.folder, job.settings, job.profile, job.report, job.overlay
+        request = earlier.rescoring_with(job.request)
+        folder = analysis.write_result(earlier, job.folder, request, progress, may_go_beside=True)
+        return Outcome(job.path, folder, "rescored")
+    needed, folder = analysis.renew(
+        job.paths, job.folder, job.request, progress, may_go_beside=True
     )
-    if recording is None:
-        return Outcome(job.path, job.folder, needed)
-    outcome = _write(recording, job, needed, progress)
     shutil.rmtree(_parts_folder(job), ignore_errors=True)
-    return outcome
+    return Outcome(job.path, folder, needed)
 
 
 def run_part(job: Job, starts_s: Sequence[float], number: int, progress_file: ProgressFile) -> None:
@@ -82,8 +72,8 @@ def run_part(job: Job, starts_s: Sequence[float], number: int, progress_file: Pr
     file = _part_file(job, start_s, end_s)
     length_s = starts_s[1] - starts_s[0]
     track_part(
-        job.path,
-        job.settings,
+        job.paths,
+        job.request.settings,
         (start_s, end_s),
         file,
         lambda time_s: progress_file.tell(time_s - start_s, length_s),
@@ -92,25 +82,18 @@ def run_part(job: Job, starts_s: Sequence[float], number: int, progress_file: Pr
 
 def join_parts(job: Job, starts_s: Sequence[float], progress_file: ProgressFile) -> Outcome:
     """Score the tracked parts as one recording."""
-    from lidwatch.pipeline.parts import JoinedRecording, OutOfStepError
+    from lidwatch.pipeline.parts import MergedRecording, OutOfStepError
 
     files = [_part_file(job, *span_s) for span_s in pairwise([*starts_s, inf])]
     try:
-        recording = JoinedRecording(job.path, job.settings, files)
+        recording = MergedRecording(job.paths, job.request.settings, files)
     except (OutOfStepError, FileNotFoundError):  # the latter if the input has changed meanwhile
         return run_whole(job, progress_file.tell)
-    outcome = _write(recording, job, "analysed", progress_file.tell)
+    request, tell = with_earlier_labels(job.request, job.folder, job.path), progress_file.tell
+    folder = analysis.write_result(recording, job.folder, request, tell, may_go_beside=True)
     del recording  # Windows deletes no file that is mapped
     shutil.rmtree(_parts_folder(job), ignore_errors=True)
-    return outcome
-
-
-def _write(
-    recording: Recording, job: Job, status: Status, progress: analysis.Progress | None
-) -> Outcome:
-    options = (job.settings, job.profile, job.report, job.overlay, progress)
-    folder = analysis.write_result(recording, job.folder, *options, may_go_beside=True)
-    return Outcome(job.path, folder, status)
+    return Outcome(job.path, folder, "analysed")
 
 
 def _scoring(result: StoredResult) -> Survey:
@@ -122,5 +105,5 @@ def _parts_folder(job: Job) -> Path:
 
 
 def _part_file(job: Job, start_s: float, end_s: float) -> Path:
-    fingerprint = input_fingerprint(job.path, identify(job.path), job.settings)
+    fingerprint = input_fingerprint(job.paths, job.request.settings)
     return _parts_folder(job) / f"{fingerprint}-{start_s:.3f}-{end_s:.3f}.bin"

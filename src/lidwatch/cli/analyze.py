@@ -24,6 +24,24 @@ Scheduler = Annotated[
 Overlay = Annotated[
     bool, typer.Option("--overlay", help="Also write a video with the mask and the traces.")
 ]
+Join = Annotated[
+    bool, typer.Option("--join", help="The inputs, in this order, are the chunks of one recording.")
+]
+Markers = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A table of blocks, to be measured in blocks.csv."),
+]
+Sync = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="T=CLOCK",
+        help="At time T, the markers' clock read CLOCK. Give two to correct its drift.",
+    ),
+]
+StartTime = Annotated[
+    str | None,
+    typer.Option(metavar="ISO8601", help="The clock at time 0, with its zone. Tables gain utc."),
+]
 
 
 @app.command()
@@ -52,6 +70,15 @@ def analyze(
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     overlay: Overlay = False,
+    start_s: options.Start = None,
+    end_s: options.End = None,
+    region: options.Region = None,
+    stream: options.StreamNumber = None,
+    rotate_deg: options.Rotate = None,
+    join: Join = False,
+    markers: Markers = None,
+    sync: Sync = None,
+    start_time: StartTime = None,
     profile: options.ProfileFile = None,
     tracker: options.TrackerName = None,
     model: options.Model = None,
@@ -80,6 +107,10 @@ def analyze(
         overlay=overlay,
         jobs=jobs,
         scheduler=scheduler,
+        join=join,
+        markers=markers,
+        sync=sync,
+        start_time=start_time,
     )
     show_batch(run, inputs)
 
@@ -94,12 +125,22 @@ def rescore(
     report: Report = True,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            help="Correct the results by these labels, or by a folder of them; may be repeated.",
+        ),
+    ] = None,
+    markers: Markers = None,
+    sync: Sync = None,
+    start_time: StartTime = None,
     profile: options.ProfileFile = None,
     config: options.Config = None,
     preset: options.Preset = None,
     assignments: options.Assignments = None,
 ) -> None:
-    """Score results again with other settings or another profile, without the video."""
+    """Score results again with labels, other settings or another profile, without the video."""
     from lidwatch.batch import rescore_many
 
     run = partial(
@@ -111,6 +152,10 @@ def rescore(
         report=report,
         jobs=jobs,
         scheduler=scheduler,
+        labels=labels,
+        markers=markers,
+        sync=sync,
+        start_time=start_time,
     )
     show_batch(run, results)
 
@@ -118,10 +163,16 @@ def rescore(
 @app.command()
 def calibrate(
     context: typer.Context,
-    recording: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="The person, rested and looking ahead.")
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help="The person, rested and looking ahead.")
     ],
     out: Annotated[Path, typer.Option(metavar="PROFILE.json", help="The file to write.")],
+    start_s: options.Start = None,
+    end_s: options.End = None,
+    region: options.Region = None,
+    stream: options.StreamNumber = None,
+    rotate_deg: options.Rotate = None,
+    join: Join = False,
     tracker: options.TrackerName = None,
     model: options.Model = None,
     mask: options.MaskFile = None,
@@ -141,7 +192,9 @@ def calibrate(
     from lidwatch.pipeline import analysis
 
     check_same_kind(out, load_profile, "a profile")  # before the work, too
-    with progress_bar(recording.name) as progress:
-        profile = analysis.calibrate(recording, options.settings_from(context), progress)
+    if inputs[1:] and not join:
+        raise typer.BadParameter("give one recording, or add --join if these are its chunks.")
+    with progress_bar(inputs[0].name) as progress:
+        profile = analysis.calibrate(inputs, options.settings_from(context), progress, join=join)
     save_profile(profile, out)
     typer.echo(f"Learnt from {profile.learnt_from_s:.0f} s: {printable(out)}")

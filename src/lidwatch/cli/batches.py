@@ -32,6 +32,8 @@ def show_batch(run: Callable[..., Batch], inputs: Sequence[Path]) -> None:
         if batch.outcomes[0].status == "kept":
             typer.echo("The result is up to date.")
         show_result(*batch.results)
+    for note in batch.notes:
+        typer.echo(printable(note))
     if batch.index:
         typer.echo(printable(batch.index.absolute()))
     raise typer.Exit(1 if batch.failures else 0)

@@ -14,6 +14,7 @@ from lidwatch.pipeline.analysis import Progress, write_result
 from lidwatch.pipeline.recordings import TrackedRecording
 from lidwatch.settings import Settings, WindowSettings
 from lidwatch.sources.video import VideoFile
+from lidwatch.store.freshness import Request
 from lidwatch.store.summary import InputFacts
 
 FPS = 30
@@ -72,6 +73,8 @@ def run_demo(out: Path, overlay: bool = False, progress: Progress | None = None)
     with tempfile.TemporaryDirectory() as scratch:
         clip = Path(scratch) / "staged_drive.mp4"
         write_clip(clip, (pictures[number] for number in numbers + awake(2)), FPS)
-        recording = _StagedRecording(clip, settings)
-        write_result(recording, out / clip.stem, settings, overlay=overlay, progress=progress)
+        recording = _StagedRecording([clip], settings)
+        write_result(
+            recording, out / clip.stem, Request(settings, report=True, overlay=overlay), progress
+        )
     return Result(out / clip.stem)

@@ -11,10 +11,8 @@ from lidwatch.evaluation.pairing import Labelled, find_results, pair
 from lidwatch.evaluation.resampling import MIN_PEOPLE
 from lidwatch.evaluation.scoring import Comparison, Score, compare, score
 from lidwatch.evaluation.truth import LABEL_KINDS, LabelKind, name_key
-from lidwatch.store.folder import EVENTS
+from lidwatch.store.folder import AUTOMATIC, EVENTS
 from lidwatch.store.tables import read_rows
-
-_END_SLACK_S = 1.0
 
 
 class Judged(NamedTuple):
@@ -66,17 +64,16 @@ def evaluate(
 
 def _judge(labelled: Labelled, person_pattern: str | None) -> Judged:
     result, path, truth = labelled
-    duration_s = result.summary.totals.duration_s
-    last_s = max((start_s for own in truth.events.values() for start_s, _ in own), default=0)
-    if last_s > duration_s + _END_SLACK_S:
-        raise LidwatchError(
-            f"{path}: an event starts at {last_s:g} s, but {result.summary.input.name} lasts "
-            f"{duration_s:.1f} s. Give this recording's labels, in seconds from its first frame."
-        )
     name = result.summary.input.name
     person = _person(person_pattern, name) if person_pattern else truth.person
-    comparisons = compare(read_rows(result.folder / EVENTS, Event), truth)
+    comparisons = compare(read_rows(_found_events(result.folder), Event), truth)
     return Judged(result.folder.resolve().name, person and name_key(person), path, comparisons)
+
+
+def _found_events(folder: Path) -> Path:
+    """Not those that labels have corrected, which would agree with them."""
+    automatic = folder / AUTOMATIC[EVENTS]
+    return automatic if automatic.exists() else folder / EVENTS
 
 
 def _person(pattern: str, name: str) -> str:

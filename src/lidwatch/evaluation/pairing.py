@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from lidwatch.evaluation.truth import LabelKind, Truth, name_key
 from lidwatch.output.result import Result
 from lidwatch.store.folder import SUMMARY
 
+_END_SLACK_S = 1.0
 _TABLES = (".csv", ".tsv", ".xlsx")
 # Of one recording's files in one folder, the first is taken: a plain table may be its signal.
 _SUFFIXES = (LABELS_SUFFIX, *(f".labels{suffix}" for suffix in _TABLES), ".tag", *_TABLES)
@@ -40,8 +42,12 @@ class _Offer(NamedTuple):
         return self.stated_name or _stem(self.path)
 
     @property
+    def is_table(self) -> bool:
+        return self.path.suffix.lower() not in (".tag", ".json")
+
+    @property
     def is_own_table(self) -> bool:
-        return not self.stated_name and self.path.suffix.lower() not in (".tag", ".json")
+        return self.is_table and not self.stated_name
 
 
 def find_results(paths: Sequence[Path]) -> list[Result]:
@@ -135,9 +141,7 @@ def _in_file(path: Path) -> Iterator[_Offer]:
         yield _Offer(path)
     elif path.suffix.lower() == ".json":
         labels = load_labels(path)
-        if not (truth := labels.truth()).events:
-            raise LidwatchError(f"{path}: no event was decided yet. Confirm some in the studio.")
-        yield _Offer(path, truth, labels.video)
+        yield _Offer(path, labels.truth(), labels.video)
     else:
         for name, truth in read_label_table(path).items():
             # A cell may hold a whole path, with either kind of slash.
@@ -153,13 +157,31 @@ def _read(pairs: list[tuple[Result, _Offer]]) -> list[Labelled]:
         if offer.is_own_table
         for kind in truth.events
     }
+    if not any(
+        truth.events or truth.ignored or own.is_table
+        for (_, own), truth in zip(pairs, truths, strict=True)
+    ):
+        raise LidwatchError(f"{pairs[0][1].path}: no event was decided yet. Confirm some first.")
     labelled = []
     for (result, offer), truth in zip(pairs, truths, strict=True):
         events = {**shared, **truth.events} if offer.is_own_table else truth.events
-        labelled.append(
-            Labelled(result, offer.path, replace(truth, events=events or {"blink": ()}))
-        )
+        # No event at all says that there was no blink, unless it is the artefacts that were meant.
+        events = events or ({} if truth.ignored or not offer.is_table else {"blink": ()})
+        own = _within(result, offer.path, replace(truth, events=events))
+        labelled.append(Labelled(result, offer.path, own))
     return labelled
+
+
+def _within(result: Result, path: Path, truth: Truth) -> Truth:
+    """The labels of the part that was analysed."""
+    summary, totals = result.summary, result.summary.totals
+    last_s = max((start_s for own in truth.events.values() for start_s, _ in own), default=0)
+    if summary.settings.input.end_s is None and last_s > totals.end_s + _END_SLACK_S:
+        raise LidwatchError(
+            f"{path}: an event starts at {last_s:g} s, but {summary.input.name} lasts "
+            f"{totals.end_s:.1f} s. Give this recording's labels, in seconds from its first frame."
+        )
+    return truth.within(totals.start_s, summary.settings.input.end_s or inf)
 
 
 def _truth(offer: _Offer, result: Result) -> Truth:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Literal, Protocol, get_args
 
@@ -41,6 +41,14 @@ class Truth:
     person: str | None = None
     ignored: Sequence[Span] = ()
     """Artefacts: where nothing is scored, and the recording counts as unseen."""
+
+    def within(self, start_s: float, end_s: float) -> "Truth":
+        """Without the events whose middle lies outside these times."""
+        events = {
+            kind: [span for span in spans if start_s <= sum(span) / 2 <= end_s]
+            for kind, spans in self.events.items()
+        }
+        return replace(self, events=events)
 
 
 def name_key(name: str) -> str:

@@ -21,9 +21,10 @@ def plot_result(result: StoredResult, start_s: float = 0.0, end_s: float = inf) 
     """The eyes, the mouth, events with alerts, and the windows' measures on one time axis."""
     frames = result.frames.filter(pl.col("time_s").is_between(start_s, end_s))
     if frames.is_empty():
+        totals = result.summary.totals
         raise LidwatchError(
             f"No frame lies between {start_s:g} and {end_s:g} s. "
-            f"The recording lasts {result.summary.totals.duration_s:g} s."
+            f"The result runs from {totals.start_s:g} to {totals.end_s:g} s."
         )
     overlaps = (pl.col("end_s") >= start_s) & (pl.col("start_s") <= end_s)
     figure = make_subplots(

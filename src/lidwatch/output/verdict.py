@@ -1,6 +1,7 @@
 """A result in plain words, for the terminal, the index and the top of the report."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
 from lidwatch.analysis.alerts import AlertKind
@@ -21,10 +22,12 @@ UNSEEN_REASONS = {
     "no_frames": "frames were missing",
     "no_data": "the table had no values",
     "too_small": "the eyes were too small in the picture",
+    "artefact": "the recording was marked as an artefact",
 }
 CLEAR_COVERAGE = 0.7
 _FULL_COVERAGE = 0.95
 _BLINKS_WITHIN_S = 60.0
+_BLOCK_SLACK_S = 0.5
 
 Level = Literal["danger", "warning", "unknown", "clear"]
 
@@ -50,10 +53,26 @@ def judge(summary: Summary) -> Verdict:
         level, headline = "warning", found
     elif found := _doubt(summary):
         level, headline = "unknown", found
-    notes = summary.notes + staleness(summary)
+    notes = [*summary.notes, *_study_notes(summary), *staleness(summary)]
     if summary.given_profile and len(summary.profile) > 1:
         notes.append("In the tables, the given profile holds for the person who stayed longest.")
     return Verdict(level, headline, _sentences(summary.totals), notes)
+
+
+def _study_notes(summary: Summary) -> Iterator[str]:
+    totals, blocks = summary.totals, summary.study.blocks
+    if (labels := summary.study.labels) and (automatic := summary.automatic_totals):
+        perclos = "unknown" if automatic.perclos is None else f"{automatic.perclos:.1%}"
+        yield f"The labels in {labels.name} corrected this result. Before, PERCLOS was {perclos}."
+    if instants := sum(block.start_s == block.end_s for block in blocks):
+        yield f"Markers that have no duration, and so no measures: {instants}."
+    first_s, last_s = totals.start_s - _BLOCK_SLACK_S, totals.end_s + _BLOCK_SLACK_S
+    if outside := [own.name for own in blocks if own.start_s < first_s or own.end_s > last_s]:
+        yield (
+            f"{counted(len(outside), 'block')}, first {outside[0]}, did not lie within the time "
+            f"that was analysed, from {clock(totals.start_s)} to {clock(totals.end_s)}. What lies "
+            "outside it counts as unseen."
+        )
 
 
 def _danger(summary: Summary) -> str | None:
@@ -112,24 +131,24 @@ def _why_unseen(totals: Totals) -> str | None:
     return UNSEEN_REASONS.get(max(totals.unseen_s, key=totals.unseen_s.__getitem__, default=""))
 
 
+def _counts(totals: Totals) -> str:
+    kinds = ["blink", "long_closure", *["yawn"] * (totals.yawns_per_min is not None)]
+    counts = (counted(totals.events[kind], kind.replace("_", " ")) for kind in kinds)
+    return f"Counted: {', '.join(counts)}."
+
+
 def _sentences(totals: Totals) -> list[str]:
     if not totals.coverage or totals.perclos is None:
         return ["The eyes' state is unknown throughout."]
     seen = f"The eyes were seen for {totals.coverage:.0%} of {clock(totals.duration_s)}"
     if (why := _why_unseen(totals)) and totals.coverage < _FULL_COVERAGE:
         seen += f"; for most of the rest {why}, and that time is unknown"
-    yawns = "" if totals.yawns_per_min is None else f", {counted(totals.events['yawn'], 'yawn')}"
     shut = f"The eyes were shut for {totals.perclos:.1%} of the time seen (PERCLOS)"
     if totals.events["yawn"] and totals.perclos_without_yawns is not None:
         shut += f", or {totals.perclos_without_yawns:.1%} outside yawns"
     if totals.aecs_s is not None:
         shut += f", and took {totals.aecs_s * 1000:.0f} ms to close (AECS)"
-    sentences = [
-        f"{seen}.",
-        f"Counted: {counted(totals.events['blink'], 'blink')}, "
-        f"{counted(totals.events['long_closure'], 'long closure')}{yawns}.",
-        f"{shut}.",
-    ]
+    sentences = [f"{seen}.", _counts(totals), f"{shut}."]
     worst = sum(map(Counter, totals.episodes.values()), Counter[str]())
     if given := [f"{worst[kind]} {kind}" for kind in get_args(AlertKind) if worst[kind]]:
         sentences.append(f"Episodes, by their worst alert: {', '.join(given)}.")

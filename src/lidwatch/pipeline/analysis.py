@@ -1,27 +1,39 @@
 """Analysing one recording into a result folder."""
 
 import logging
+import os
 import tempfile
 import weakref
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from math import isfinite
 from pathlib import Path
+from typing import Unpack
 
 from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.online import OnlineAnalyser
-from lidwatch.analysis.signals import Profile, load_profile
+from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
-from lidwatch.pipeline.recordings import Recording, StoredRecording, check_input, open_recording
+from lidwatch.pipeline.feeding import feed
+from lidwatch.pipeline.inputs import check_input, chunks_of
+from lidwatch.pipeline.options import (
+    PartOptions,
+    RecordingOptions,
+    TimingOptions,
+    check_names,
+    settings_for,
+    study_facts_for,
+)
+from lidwatch.pipeline.options import as_profile as as_profile
+from lidwatch.pipeline.recordings import Recording, StoredRecording, open_recording
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video
 from lidwatch.store import folder as files
 from lidwatch.store.finalize import SEVERAL_FACES, finalize
-from lidwatch.store.freshness import Renewal, renewal
+from lidwatch.store.freshness import Renewal, Request, renewal, with_earlier_labels
 from lidwatch.store.log import LogWriter
 from lidwatch.store.naming import plain_name
 from lidwatch.store.publishing import check_is_replaceable, drafting, publish
@@ -33,12 +45,14 @@ from lidwatch.wording import clock
 Progress = Callable[[float, float | None], None]
 """Told the seconds of recording done, and the stated total if there is one."""
 MIN_CALIBRATION_S = 2.0
-_ROUNDING_S = 1e-5  # of a table's times
 _log = logging.getLogger(__name__)
 
 
+Paths = Iterable[Path | str] | Path | str
+
+
 def analyze(
-    path: Path | str,
+    path: Paths,
     out: Path | str | None = None,
     *,
     settings: Settings | None = None,
@@ -46,23 +60,38 @@ def analyze(
     report: bool | None = None,
     overlay: bool = False,
     progress: Progress | None = None,
+    join: bool = False,
+    **options: Unpack[RecordingOptions],
 ) -> Result:
     """Analyse a video, a folder of images or a table of eye openings.
 
-    `out` is the result folder itself. This recording's result there is kept if it is up to date,
-    and scored again without tracking if only the scoring differs. Any other result there is moved
-    to a folder beside it. Without `out` the files are temporary and last as long as the result
-    does, and no report is made unless `report` asks for one.
+    Args:
+        path: The recording, or a list of its chunks in order.
+        out: The result folder itself. This recording's result there is kept if it is up to date,
+            and scored again without tracking if only the scoring differs. Any other result there
+            is moved to a folder beside it. Without `out` the files last as long as the result.
+        settings: From `load_settings`.
+        profile: The person's rested levels, from `calibrate`, or their file.
+        report: Whether to write report.html. By default it is written if there is an `out`.
+        overlay: Whether to write overlay.mp4, which shows the face.
+        progress: Is told the seconds that are done, and the total if that is known.
+        join: Whether a folder's videos are the chunks of one recording.
+        **options: `start`, `end`, `region`, `stream` and `rotate` choose a part. `markers`, `sync`
+            and `start_time` give blocks and clocks. See `PartOptions` and `TimingOptions`.
+
+    Example:
+        ```python
+        result = lidwatch.analyze("drive.mp4", start="1:00", markers="blocks.tsv")
+        print(result.summary.totals.perclos, result.blocks)
+        ```
     """
-    path, settings, given = Path(path), settings or Settings(), as_profile(profile)
-    report = out is not None if report is None else report
-
-    def write(folder: Path) -> None:
-        _, recording = recording_to_renew(path, folder, settings, given, report, overlay)
-        if recording:
-            write_result(recording, folder, settings, given, report, overlay, progress)
-
-    return _result_of(write, out, plain_name(path))
+    check_names(options, RecordingOptions)
+    paths, report = chunks_of(as_paths(path), join), out is not None if report is None else report
+    study = study_facts_for(options)
+    request = Request(settings_for(settings, options), as_profile(profile), study, report, overlay)
+    return _result_of(
+        lambda folder: renew(paths, folder, request, progress), out, plain_name(paths[0])
+    )
 
 
 def rescore(
@@ -73,37 +102,89 @@ def rescore(
     profile: Profile | Path | str | None = None,
     report: bool | None = None,
     progress: Progress | None = None,
+    labels: Paths | None = None,
+    **options: Unpack[TimingOptions],
 ) -> Result:
     """Score a result's stored observations again. The video is not needed.
 
-    The result's own settings and given profile hold unless others are given. Its `input` and
-    `tracking` settings cannot change. `out` is as for `analyze`, and may be the result's folder.
+    The result's own settings, profile, labels, markers and clocks hold unless others are given.
+    Its `input` and `tracking` settings cannot change.
+
+    Args:
+        result: A result, or its folder.
+        out: As for `analyze`. It may be the result's own folder.
+        settings: From `load_settings`.
+        profile: The person's rested levels, or their file.
+        report: Whether to write report.html. By default it is written if there is an `out`.
+        progress: Is told the seconds that are done, and the total.
+        labels: Files or folders of labels, which correct the events and all that follows.
+        **options: `markers`, `sync` and `start_time`. See `TimingOptions`.
+
+    Example:
+        ```python
+        corrected = lidwatch.rescore("results/drive", "corrected/drive", labels="labels.csv")
+        ```
     """
-    earlier = StoredRecording(result if isinstance(result, Result) else Result(result))
-    settings, given = earlier.rescoring_with(settings, as_profile(profile))
-    report = out is not None if report is None else report
+    check_names(options, TimingOptions)
+    result, study = (
+        result if isinstance(result, Result) else Result(result),
+        study_facts_for(options),
+    )
+    if labels:
+        from lidwatch.pipeline.labelling import find_labels
+
+        found, _ = find_labels([result], as_paths(labels))
+        study = study.model_copy(update={"labels": found.get(result.folder)})
+    earlier, report = StoredRecording(result), out is not None if report is None else report
+    wanted = Request(settings or result.summary.settings, as_profile(profile), study, report)
+    request = earlier.rescoring_with(wanted)
     return _result_of(
-        lambda folder: write_result(earlier, folder, settings, given, report, progress=progress),
+        lambda folder: write_result(earlier, folder, request, progress),
         out,
         plain_name(earlier.folder),
     )
 
 
-def as_profile(profile: Profile | Path | str | None) -> Profile | None:
-    """The profile itself, if its file was given."""
-    return load_profile(profile) if isinstance(profile, Path | str) else profile
+def as_paths(paths: Paths) -> list[Path]:
+    """One path or several, as a list that is not empty."""
+    named = [Path(paths)] if isinstance(paths, os.PathLike | str) else list(map(Path, paths))
+    if not named:
+        raise LidwatchError("No input was given. Name at least one file or folder.")
+    return named
 
 
 def calibrate(
-    path: Path | str, settings: Settings | None = None, progress: Progress | None = None
+    path: Paths,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+    *,
+    join: bool = False,
+    **options: Unpack[PartOptions],
 ) -> Profile:
     """The profile of a rested person who looks at the road for most of a recording.
 
     Of several people it is that of the one who was in the seat longest, and a warning is logged.
+
+    Args:
+        path: The recording, or a list of its chunks in order. A minute is enough.
+        settings: From `load_settings`.
+        progress: Is told the seconds that are done, and the total if that is known.
+        join: Whether a folder's videos are the chunks of one recording.
+        **options: `start`, `end`, `region`, `stream` and `rotate`. See `PartOptions`.
+
+    Example:
+        ```python
+        profile = lidwatch.calibrate("rested.mp4", start="1:00", end="4:00")
+        result = lidwatch.analyze("night.mp4", profile=profile)
+        ```
     """
-    settings = settings or Settings()
-    recording = open_recording(Path(path), settings)
-    analyser, has_company = OnlineAnalyser(settings, recording.source), False
+    check_names(options, PartOptions)
+    settings, paths = settings_for(settings, options), chunks_of(as_paths(path), join)
+    recording = open_recording(paths, settings)
+    analyser, has_company = (
+        OnlineAnalyser(settings, recording.source, None, recording.start_s),
+        False,
+    )
     for update in _online(recording, analyser, progress):
         has_company |= any((own.observations["faces"] > 1).any() for own in update.signals)
     segments, longest = analyser.drivers.offline_segments()
@@ -111,7 +192,7 @@ def calibrate(
     open_s = profile.learnt_from_s * (1 - analyser.totals().perclos)
     if not open_s >= max(MIN_CALIBRATION_S, profile.learnt_from_s / 2):
         raise LidwatchError(
-            f"{path}: the eyes were not seen open for long enough to learn them. "
+            f"{paths[0]}: the eyes were not seen open for long enough to learn them. "
             "Record a minute of the rested person looking ahead."
         )
     if analyser.drivers.count > 1:
@@ -124,37 +205,48 @@ def calibrate(
     return profile
 
 
-def recording_to_renew(
-    path: Path,
+def renew(
+    paths: Sequence[Path],
     folder: Path,
-    settings: Settings,
-    profile: Profile | None,
-    report: bool,
-    overlay: bool,
-) -> tuple[Renewal, Recording | None]:
-    """What `folder` needs to be up to date for the input at `path`, and what to make that from."""
-    check_input(path)
+    request: Request,
+    progress: Progress | None = None,
+    *,
+    may_go_beside: bool = False,
+) -> tuple[Renewal, Path]:
+    """Bring `folder` up to date for these chunks. Gives what that took, and where the result is."""
+    needed, request = survey_folder(paths, folder, request)
+    if needed == "kept":
+        return needed, folder
+    recording = (
+        open_recording(paths, request.settings)
+        if needed == "analysed"
+        else StoredRecording(StoredResult(folder))
+    )
+    return needed, write_result(recording, folder, request, progress, may_go_beside=may_go_beside)
+
+
+def survey_folder(paths: Sequence[Path], folder: Path, request: Request) -> tuple[Renewal, Request]:
+    """What `folder` needs to be up to date, and the request with the labels that it has."""
+    for path in paths:
+        check_input(path)
     check_is_replaceable(folder)
-    needed = renewal(folder, path, settings, profile, report=report, overlay=overlay)
-    if needed == "analysed":
-        return needed, open_recording(path, settings)
-    return needed, StoredRecording(StoredResult(folder)) if needed == "rescored" else None
+    request = with_earlier_labels(request, folder, paths[0])
+    return renewal(folder, paths, request), request
 
 
 def write_result(
     recording: Recording,
     folder: Path,
-    settings: Settings,
-    profile: Profile | None = None,
-    report: bool = True,
-    overlay: bool = False,
+    request: Request,
     progress: Progress | None = None,
     *,
     may_go_beside: bool = False,
 ) -> Path:
     """Log a recording as the online analyser meets it, finalize the log, and `publish` that."""
     check_is_replaceable(folder)
-    analyser = OnlineAnalyser(settings, recording.source, profile)
+    analyser = OnlineAnalyser(
+        request.settings, recording.source, request.profile, recording.start_s
+    )
     with drafting(folder) as draft:
         extra = [files.VEHICLE] if recording.vehicle else []
         with LogWriter(draft, recording.source, recording.id.content_id, extra) as log:
@@ -169,11 +261,14 @@ def write_result(
         provenance = Provenance(
             input=facts,
             notes=notes,
-            settings=settings,
+            settings=request.settings,
             profile=analyser.drivers.offline_segments()[0],
-            given_profile=profile,
+            given_profile=request.profile,
+            study=request.study,
         )
-        complete_draft(draft, provenance, report, recording.video if overlay else None)
+        complete_draft(
+            draft, provenance, request.report, recording.video if request.overlay else None
+        )
         return publish(draft, folder, recording.id, may_go_beside)
 
 
@@ -182,6 +277,10 @@ def complete_draft(
 ) -> None:
     """Make a finished result of the folder that holds a log, with an overlay of `overlaid`."""
     summary = finalize(draft, provenance)
+    if provenance.study.labels:
+        from lidwatch.pipeline.labelling import correct
+
+        summary = correct(draft, provenance, summary)
     if overlaid:
         _write_overlay(overlaid, draft, provenance.settings)
     if report:
@@ -207,17 +306,11 @@ def _result_of(write: Callable[[Path], object], out: Path | str | None, name: st
 def _online(
     recording: Recording, analyser: OnlineAnalyser, progress: Progress | None
 ) -> Iterator[Update]:
-    changes = deque(recording.vehicle)
-    for block in recording.blocks():
-        while changes and (
-            at := block["time_s"].searchsorted(changes[0].time_s - _ROUNDING_S)
-        ) < len(block):
-            yield analyser.push(block[:at])
-            analyser.policy.vehicle, block = changes.popleft().vehicle, block[at:]
-        yield analyser.push(block)
+    start_s, due_s = recording.start_s, recording.end_s
+    for update in feed(analyser, recording.blocks(), recording.vehicle):
+        yield update
         if progress:
-            progress(analyser.end_s, recording.duration_s)
-    yield analyser.finish()
+            progress(analyser.end_s - start_s, due_s and due_s - start_s)
 
 
 def _write_overlay(video: Video, folder: Path, settings: Settings) -> None:

@@ -20,9 +20,12 @@ from lidwatch.observation import OBSERVATION_DTYPE, FaceObservation, Observation
 from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecording, in_blocks
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Video, VideoFacts, open_video
+from lidwatch.sources.spans import ROUNDING_S
+from lidwatch.sources.video import Video, VideoFacts
+from lidwatch.sources.video.losses import ending
 from lidwatch.storage import replacing, write_atomically
 from lidwatch.tracking import Tracker
+from lidwatch.tracking.footage import open_footage
 
 _STEADY_S, _COMPARED_S = 10.0, 1.0
 _LONGEST_STEADY_STEP_S = 0.21  # 5 frames a second, or the lit frames of a strobing lamp
@@ -40,7 +43,7 @@ class OutOfStepError(Exception):
 
 
 def track_part(
-    path: Path,
+    paths: Sequence[Path],
     settings: Settings,
     span_s: tuple[float, float],
     file: Path,
@@ -49,7 +52,7 @@ def track_part(
     """Store the observations of `span_s`, and a little more, in `file`, unless they are there."""
     if _facts_file(file).is_file():
         return
-    video = open_video(path, settings.input.fps)
+    video = open_footage(paths, settings)
     tracker = make_tracker(settings.tracking, video)
     with (
         replacing(file) as scratch,
@@ -63,11 +66,11 @@ def track_part(
     write_atomically(_facts_file(file), TypeAdapter(_PartFacts).dump_json(facts))
 
 
-class JoinedRecording(VideoRecording):
+class MergedRecording(VideoRecording):
     """The parts of one video, end to end."""
 
-    def __init__(self, path: Path, settings: Settings, files: Sequence[Path]) -> None:
-        super().__init__(path, settings)
+    def __init__(self, paths: Sequence[Path], settings: Settings, files: Sequence[Path]) -> None:
+        super().__init__(paths, settings)
         self._stretches: list[Observations] = []
         self._notes: dict[str, None] = {}
         joined, before = self.video.facts, None
@@ -81,7 +84,8 @@ class JoinedRecording(VideoRecording):
             self.source, before = facts.source, rows
             self._notes |= dict.fromkeys(facts.tracker_notes)
             joined.width_px, joined.height_px = facts.video.width_px, facts.video.height_px
-            is_last = any(loss.kind in ("end", "error") for loss in facts.video.losses)
+            joined.stated_duration_s = facts.video.stated_duration_s
+            is_last = file == files[-1] or bool(ending(facts.video.losses))
             until_s = inf if is_last else float(rows["time_s"][-1])
             joined.losses += [
                 loss for loss in facts.video.losses if seam_s < loss.time_s <= until_s
@@ -104,7 +108,7 @@ def _observe(
     with closing(video.frames()) as frames:
         for frame in frames:
             observation = tracker.observe(frame)
-            if frame.time_s >= start_s:
+            if frame.time_s >= start_s - ROUNDING_S:
                 yield observation
             elif getattr(tracker, "is_settled", False):
                 break
@@ -112,7 +116,7 @@ def _observe(
                 progress(start_s)
         else:
             return
-    with closing(video.frames(start_s)) as frames:
+    with closing(video.frames(start_s - ROUNDING_S)) as frames:
         yield from map(tracker.observe, frames)
 
 

@@ -2,26 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-from lidwatch.analysis.signals import Profile
-from lidwatch.errors import LidwatchError, hide_addresses
+from lidwatch.errors import LidwatchError
 from lidwatch.models.bundled import measurement_id
 from lidwatch.observation import FaceObservation, Observations, Sight, SignalSource, stack
+from lidwatch.pipeline.inputs import is_table
 from lidwatch.pipeline.trackers import make_tracker
+from lidwatch.pipeline.versions import measured_with
 from lidwatch.settings import Settings
-from lidwatch.sources import TABLE_SUFFIXES
-from lidwatch.sources.video import Video, open_video
-from lidwatch.store.folder import is_result_folder
-from lidwatch.store.freshness import input_fingerprint
+from lidwatch.sources.video import Video
+from lidwatch.store.freshness import Request, input_fingerprint
 from lidwatch.store.identity import RecordingId, identify, recording_of
 from lidwatch.store.naming import storable
 from lidwatch.store.result import StoredResult
-from lidwatch.store.summary import InputFacts
+from lidwatch.store.summary import ChunkFacts, InputFacts
 from lidwatch.store.tables import read_vehicle
 from lidwatch.store.vehicle import VehicleChange
+from lidwatch.tracking.footage import open_footage
 
 BLOCK_ROWS = 8192
 _BLOCK_FRAMES = 300
@@ -32,8 +33,9 @@ class Recording(Protocol):
 
     id: RecordingId
     source: SignalSource
-    duration_s: float | None
-    """The stated length, for showing progress."""
+    start_s: float
+    end_s: float | None
+    """The stated end, for showing progress."""
 
     @property
     def video(self) -> Video | None:
@@ -60,10 +62,10 @@ class VideoRecording(ABC):
     source: SignalSource
     vehicle = ()
 
-    def __init__(self, path: Path, settings: Settings) -> None:
-        self.video = open_video(path, settings.input.fps)
-        self.id, self._facts = _facts_of(path, settings, self.video.facts.codec)
-        self.duration_s = self.video.facts.stated_duration_s
+    def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
+        self.video = open_footage(paths, settings)
+        self.id, self._facts = _facts_of(paths, settings, self.video.facts.codec)
+        self.start_s, self.end_s = self.video.facts.start_s, self.video.facts.stated_end_s
 
     def blocks(self) -> Iterator[Observations]:
         """The observations, in time order. An end that the file has lost is an unseen one."""
@@ -77,8 +79,9 @@ class VideoRecording(ABC):
     def facts(self) -> tuple[InputFacts, list[str]]:
         """What the input is, and notes on what limits it."""
         video = self.video.facts
-        size = {"width_px": video.width_px, "height_px": video.height_px}
-        return self._facts.model_copy(update=size), video.notes + self._tracker_notes()
+        known = {"width_px": video.width_px, "height_px": video.height_px, "stream": video.stream}
+        facts = self._facts.model_copy(update=known | {"measured_with": measured_with(self.source)})
+        return facts, video.notes + self._tracker_notes()
 
     @abstractmethod
     def _tracked_blocks(self) -> Iterator[Observations]: ...
@@ -90,8 +93,8 @@ class VideoRecording(ABC):
 class TrackedRecording(VideoRecording):
     """A video that is tracked as it is decoded."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
-        super().__init__(path, settings)
+    def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
+        super().__init__(paths, settings)
         self._tracker = make_tracker(settings.tracking, self.video)
         self.source = self._tracker.source
 
@@ -107,12 +110,14 @@ class TableRecording:
 
     video, vehicle = None, ()
 
-    def __init__(self, path: Path, settings: Settings) -> None:
-        from lidwatch.sources.signal_table import read_signal_table
+    def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
+        from lidwatch.sources.signal_chunks import read_signal_chunks
 
-        self.id, self._facts = _facts_of(path, settings, "table")
-        self._observations, self.source = read_signal_table(path, settings.input)
-        self.duration_s: float | None = float(self._observations["time_s"][-1])
+        self.id, facts = _facts_of(paths, settings, "table")
+        self._observations, self.source, _, started_at = read_signal_chunks(paths, settings.input)
+        known = {"started_at": started_at, "measured_with": measured_with(self.source)}
+        self._facts, self.start_s = facts.model_copy(update=known), settings.input.start_s
+        self.end_s: float | None = float(self._observations["time_s"][-1])
 
     def blocks(self) -> Iterator[Observations]:
         """The rows, in time order."""
@@ -137,7 +142,8 @@ class StoredRecording:
             )
         self.folder, self.id = result.folder, recording_of(result)
         self.source, self.vehicle = self._observations.source, read_vehicle(result.folder)
-        self.duration_s: float | None = result.summary.totals.duration_s
+        self.start_s = self._summary.input.start_s
+        self.end_s: float | None = self._summary.totals.end_s
 
     def blocks(self) -> Iterator[Observations]:
         """The observations, in time order."""
@@ -147,50 +153,26 @@ class StoredRecording:
         """What the earlier result said of its input."""
         return self._summary.input.model_copy(update=self.id._asdict()), self._summary.notes
 
-    def rescoring_with(
-        self, settings: Settings | None, profile: Profile | None
-    ) -> tuple[Settings, Profile | None]:
-        """The settings and the profile to score it with: its own, unless others are given."""
-        own = self._summary.settings
-        settings, fixed = settings or own, {"input": own.input, "tracking": own.tracking}
+    def rescoring_with(self, request: Request) -> Request:
+        """`request` with the result's own profile, markers, clocks and labels where it has none."""
+        own, settings = self._summary.settings, request.settings
+        fixed = {"input": own.input, "tracking": own.tracking}
         for name, section in fixed.items():
             if getattr(settings, name) not in (section, type(section)()):
                 raise LidwatchError(
                     f"{self.folder}: other {name} settings need the recording. Analyse it again."
                 )
-        return settings.model_copy(update=fixed), profile or self._summary.given_profile
-
-
-def open_recording(path: Path, settings: Settings) -> Recording:
-    """The input at `path`, which is checked at once."""
-    check_input(path)
-    return TableRecording(path, settings) if is_table(path) else TrackedRecording(path, settings)
-
-
-def refuse_address(path: Path) -> None:
-    """Refuse a stream's address before its password can reach a folder's name or a table."""
-    if hide_addresses(str(path)) != str(path) and not path.exists():
-        raise LidwatchError(
-            f"{path}: that is an address, not a file. Watch a camera with `lidwatch monitor`."
+        return replace(
+            request,
+            settings=settings.model_copy(update=fixed),
+            profile=request.profile or self._summary.given_profile,
+            study=self._summary.study.updated(request.study),
         )
 
 
-def check_input(path: Path) -> None:
-    """Refuse what cannot be a recording, without opening it."""
-    refuse_address(path)
-    if not path.exists():
-        raise LidwatchError(f"{path}: no such file or folder. Check the path.")
-    if not (path.is_file() or path.is_dir()):
-        raise LidwatchError(
-            f"{path}: it is a device or a pipe. Give a file, or use `lidwatch monitor`."
-        )
-    if is_result_folder(path):
-        raise LidwatchError(f"{path}: it is a result. Score it again with `lidwatch rescore`.")
-
-
-def is_table(path: Path) -> bool:
-    """Whether `path` would be read as a table."""
-    return path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()
+def open_recording(paths: Sequence[Path], settings: Settings) -> Recording:
+    """The input that has these chunks."""
+    return (TableRecording if is_table(paths[0]) else TrackedRecording)(paths, settings)
 
 
 def in_blocks(observations: Iterable[FaceObservation]) -> Iterator[Observations]:
@@ -205,19 +187,29 @@ def display_name(path: Path) -> str:
     return storable(path.absolute().name)
 
 
-def _facts_of(path: Path, settings: Settings, codec: str) -> tuple[RecordingId, InputFacts]:
+def _facts_of(
+    paths: Sequence[Path], settings: Settings, codec: str
+) -> tuple[RecordingId, InputFacts]:
     """Taken before the input is read, so that one that grows meanwhile counts as changed."""
     try:
-        recording = identify(path)
-        fingerprint = input_fingerprint(path, recording, settings)
+        ids = [identify(path) for path in paths]
+        fingerprint = input_fingerprint(paths, settings, ids)
     except OSError as error:
-        raise LidwatchError(f"{path}: {error.strerror}. Check its permissions.") from error
-    return recording, InputFacts(
-        name=display_name(path),
+        raise LidwatchError(
+            f"{error.filename}: {error.strerror}. Check its permissions."
+        ) from error
+    first, *later = (
+        ChunkFacts(
+            name=display_name(path), path=storable(path.resolve()), content_id=own.content_id
+        )
+        for path, own in zip(paths, ids, strict=True)
+    )
+    return ids[0], InputFacts(
+        **first.model_dump(),
         codec=codec,
-        path=storable(path.resolve()),
-        content_id=recording.content_id,
-        content_sample=recording.content_sample,
+        content_sample=ids[0].content_sample,
         measurement_id=measurement_id(),
         fingerprint=fingerprint,
+        later_chunks=later,
+        start_s=settings.input.start_s,
     )

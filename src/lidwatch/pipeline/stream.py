@@ -12,10 +12,10 @@ from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import stack
-from lidwatch.pipeline.analysis import as_profile
+from lidwatch.pipeline.options import as_profile
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Frame
+from lidwatch.sources.video import Frame, View
 from lidwatch.sources.video.freeze import FreezeDetector
 from lidwatch.sources.video.picture import check_frame_size
 
@@ -29,7 +29,7 @@ class Stream:
         settings = settings or Settings()
         self.tracker = make_tracker(settings.tracking)
         self.analyser = OnlineAnalyser(settings, self.tracker.source, as_profile(profile))
-        self._freeze = FreezeDetector()
+        self._freeze, self._view = FreezeDetector(), View.of(settings.input)
         self._first_s: float | None = None
         self._last_s, self._shape = -inf, (0, 0)
 
@@ -53,6 +53,7 @@ class Stream:
             if picture.ndim == 2
             else np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8)
         )
+        gray = self._view.apply(gray)
         frame = Frame(time_s - self._first_s, gray, after_break=gray.shape != self._shape)
         self._shape = gray.shape
         self._freeze.check(frame)

@@ -1,6 +1,8 @@
 """Another tracker's table of eye openings, as observations."""
 
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +15,30 @@ from lidwatch.sources.signal_codes import is_lost_code, is_zero_a_code, rises_in
 from lidwatch.sources.tables import Table, column_key, read_table
 
 _SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_NEON_COLUMNS = {
+    "time_column": "timestamp_ns",
+    "left_column": "eyelid_aperture_left_mm",
+    "right_column": "eyelid_aperture_right_mm",
+}
+_NEON_EPOCH_S = (1.5e9, 1e10)  # its stamps count from 1970, unless a user has rebased them
 
 
-def read_signal_table(path: Path, settings: InputSettings) -> tuple[Observations, SignalSource]:
-    """Every row as an observation, with time 0 at the first."""
+class SignalTable(NamedTuple):
+    """A table's rows, with time 0 at the first."""
+
+    observations: Observations
+    source: SignalSource
+    first_stamp_s: float
+    """Time 0 on the table's own clock."""
+    started_at: datetime | None = None
+    """When time 0 was, if that clock is known to be UTC."""
+
+
+def read_signal_table(path: Path, settings: InputSettings) -> SignalTable:
+    """Every row as an observation."""
     eye_columns = (settings.left_column, settings.right_column, settings.eye_column)
     named = set(map(column_key, (settings.time_column, settings.mouth_column, *eye_columns)))
+    neon = set(_NEON_COLUMNS.values())
 
     def has_named_columns(keys: list[str]) -> bool:
         has_eye = any(column_key(name) in keys for name in eye_columns)
@@ -26,17 +46,25 @@ def read_signal_table(path: Path, settings: InputSettings) -> tuple[Observations
 
     table = read_table(
         path,
-        lambda keys: has_named_columns(keys) or is_openface(keys),
+        lambda keys: has_named_columns(keys) or is_openface(keys) or neon <= set(keys),
         f"the columns {settings.time_column} and either {eye_columns[2]} or {eye_columns[0]} and "
         f"{eye_columns[1]}; name others with --time-column, --eye-column, --left-column and "
         "--right-column",
-        is_used=lambda name: column_key(name) in named or is_openface_column(name),
+        is_used=lambda name: column_key(name) in named | neon or is_openface_column(name),
     ).without_units_row()
     if len(table) < 2:
         raise LidwatchError(f"{path}: it has under two rows. Export the recording again.")
-    if not has_named_columns(table.keys):
-        return read_openface(table, _openface_times_s(table, settings.fps))
-    time_s = _times_s(table, settings.time_column, settings.time_unit)
+    if has_named_columns(table.keys):
+        return _read_named(table, settings)
+    if neon <= set(table.keys):
+        return _read_named(table, settings.model_copy(update=_NEON_COLUMNS | {"time_unit": "ns"}))
+    time_s, first_s = _openface_times_s(table, settings.fps)
+    return SignalTable(*read_openface(table, time_s), first_s)
+
+
+def _read_named(table: Table, settings: InputSettings) -> SignalTable:
+    eye_columns = (settings.left_column, settings.right_column, settings.eye_column)
+    time_s, first_s = _times_s(table, settings.time_column, settings.time_unit)
     block = unseen_block(time_s, Sight.NO_DATA)
     used = [name for name in eye_columns[:2] if name in table]
     sides = eye_columns[:2] if used else (settings.eye_column, settings.eye_column)
@@ -53,7 +81,11 @@ def read_signal_table(path: Path, settings: InputSettings) -> tuple[Observations
             block[field] = columns[name]
             block[f"sight_{part}"][np.isfinite(columns[name])] = Sight.SEEN
     unit = ", ".join(map(column_key, used or [settings.eye_column]))
-    return block, SignalSource("table", "none", unit)
+    is_utc = column_key(settings.time_column) == _NEON_COLUMNS["time_column"] and (
+        _NEON_COLUMNS["left_column"] in table and _NEON_EPOCH_S[0] < first_s < _NEON_EPOCH_S[1]
+    )
+    started_at = datetime.fromtimestamp(first_s, UTC) if is_utc else None
+    return SignalTable(block, SignalSource("table", "none", unit), first_s, started_at)
 
 
 def _opening(table: Table, name: str) -> Floats:
@@ -71,8 +103,12 @@ def _eye_opening(table: Table, name: str, step_s: float) -> Floats:
     return np.where(values == 0, np.nan, values) if is_zero_a_code(values) else values
 
 
-def _openface_times_s(table: Table, fps: float | None) -> Floats:
-    if (is_repeat := np.diff(table.numbers("frame")) == 0).any():
+def _openface_times_s(table: Table, fps: float | None) -> tuple[Floats, float]:
+    # From a webcam, every frame has the number 0.
+    is_repeat = (
+        np.diff(table.numbers("frame" if table.numbers("frame").any() else "timestamp")) == 0
+    )
+    if is_repeat.any():
         cause = "it has several faces in one frame"
         raise table.error(
             is_repeat.argmax() + 1, cause, "Keep only the rows of the driver's face_id."
@@ -86,11 +122,15 @@ def _openface_times_s(table: Table, fps: float | None) -> Floats:
     return _times_s(table, "frame", "frames", 1 / fps)
 
 
-def _times_s(table: Table, name: str, unit: str, unit_s: float | None = None) -> Floats:
+def _times_s(
+    table: Table, name: str, unit: str, unit_s: float | None = None
+) -> tuple[Floats, float]:
+    """The times from the first, and that one."""
     times = table.numbers(name)
     if np.isnan(times).any():
         raise table.error(np.isnan(times).argmax(), f"{name} is empty", "Fill or delete the row.")
-    time_s: Floats = (times - times[0]) * (unit_s or _SECONDS_PER[unit])
+    unit_s = unit_s or _SECONDS_PER[unit]
+    time_s: Floats = (times - times[0]) * unit_s
     steps_s = np.diff(time_s)
     if (steps_s < 0).any():
         raise table.error(
@@ -107,7 +147,7 @@ def _times_s(table: Table, name: str, unit: str, unit_s: float | None = None) ->
     if time_s[-1] > MAX_DURATION_S:
         cause = f"{name} runs past the limit of 31 days"
         raise table.error((time_s > MAX_DURATION_S).argmax(), cause, "Correct or split the table.")
-    return time_s
+    return time_s, float(times[0] * unit_s)
 
 
 def _spread(time_s: Floats) -> Floats:

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import SupportsInt
 
+import numpy as np
 import polars as pl
 
 from lidwatch.errors import LidwatchError, WrongKindError
@@ -17,12 +18,14 @@ from lidwatch.observation import Floats
 from lidwatch.sources.workbook import workbook_text
 from lidwatch.storage import read_table_text
 from lidwatch.storage import spreadsheet_text as spreadsheet_text
+from lidwatch.wording import parse_time_s
 
 MAX_TABLE_BYTES = 2_000_000_000
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
 _LINE = "\0line"
 _UNKNOWN = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—", "."]
+_EXCEL_DAY_ZERO = "^1899-12-3[01] "  # what a workbook puts before a time of day
 _NUMBER_SPACES = "[ \u00a0\u202f'’]"
 
 
@@ -81,6 +84,24 @@ class Table:
             )
         return values.to_numpy()
 
+    def times_s(self, name: str) -> Floats:
+        """A column of seconds, any of which may be typed as `[h:]m:ss`."""
+        texts = self.texts(name)
+        if not texts.str.contains(":").any():
+            return self.numbers(name)
+        times_s = np.full(len(self), np.nan)
+        for row, text in enumerate(texts.str.replace(_EXCEL_DAY_ZERO, "")):
+            try:
+                times_s[row] = np.nan if text.lower() in _UNKNOWN else parse_time_s(text)
+            except ValueError as error:
+                cause, cure = f"{text[:40]!r} is no time", f"{str(error).capitalize()}."
+                raise self.cell_error(row, name, cause, cure) from None
+        return times_s
+
+    def codes(self, name: str) -> list[str]:
+        """A column of names, of which a spreadsheet may have saved `7` as `7.0`."""
+        return self.texts(name).str.replace(r"^(\d+)[.,]0$", "$1").to_list()
+
     def without_units_row(self) -> "Table":
         """The table less its first row, if that has words and no digit, such as `s` and `mm`."""
         first = "".join(cell or "" for cell in self.cells.row(0)[:-1]) if len(self) else "0"
@@ -88,7 +109,16 @@ class Table:
 
     def error(self, row: SupportsInt, cause: str, cure: str) -> LidwatchError:
         """An error that names the file's line of `row`."""
-        return LidwatchError(f"{self.path}, line {self.cells[_LINE][int(row)]}: {cause}. {cure}")
+        return LidwatchError(f"{self.place(row)}: {cause}. {cure}")
+
+    def cell_error(self, row: SupportsInt, name: str, cause: str, cure: str) -> LidwatchError:
+        """An error that names the line and the column."""
+        return LidwatchError(f"{self.place(row, name)}: {cause}. {cure}")
+
+    def place(self, row: SupportsInt, name: str = "") -> str:
+        """The file, the line of `row`, and the column as the file spells it."""
+        column = name and f", column {self.names[self.keys.index(column_key(name))]}"
+        return f"{self.path}, line {self.cells[_LINE][int(row)]}{column}"
 
     def _with_decimal_points(self, texts: pl.Series, name: str) -> pl.Series:
         texts = texts.str.replace_all(_NUMBER_SPACES, "").str.replace("−", "-")

@@ -1,7 +1,6 @@
 """From a log to its tables and summary: the one way for files and for the monitor's folders."""
 
 import platform
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -15,10 +14,14 @@ from lidwatch import __version__
 from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.alerts import Alert, AlertKind, Cause, Episode
 from lidwatch.analysis.analyser import Update
+from lidwatch.analysis.corrections import Corrections, Spans
 from lidwatch.analysis.events import Event, EventKind
+from lidwatch.analysis.measures import Block, Window
 from lidwatch.analysis.offline import OfflineAnalyser
 from lidwatch.observation import Observations
+from lidwatch.storage import spreadsheet_text
 from lidwatch.store import folder as files
+from lidwatch.store.clock_columns import add_clock_columns
 from lidwatch.store.freshness import scoring_fingerprint
 from lidwatch.store.log import StoredObservations
 from lidwatch.store.summary import Provenance, Summary, Totals
@@ -33,11 +36,18 @@ SEVERAL_FACES = (
 )
 
 
-def finalize(log: Path, provenance: Provenance) -> Summary:
+def finalize(log: Path, provenance: Provenance, corrections: Corrections | None = None) -> Summary:
     """Write the tables into the folder that holds the log, and give their summary."""
-    analyser = OfflineAnalyser(provenance.settings, provenance.profile)
+    settings, start_s, blocks = (
+        provenance.settings,
+        provenance.input.start_s,
+        provenance.study.blocks,
+    )
+    analyser = OfflineAnalyser(settings, provenance.profile, start_s, blocks, corrections)
+    names = [files.FRAMES, files.EVENTS, files.WINDOWS, files.EPISODES]
+    names += [files.BLOCKS] * (provenance.study.markers is not None)
     episodes, faces = read_episodes(log), Counter[str]()
-    events, peak_drowsiness = list[Event](), -inf
+    events, measured, peak_drowsiness = list[Event](), dict[Block, Window](), -inf
 
     def updates() -> Iterator[Update]:
         for block in StoredObservations(log / files.OBSERVATIONS).blocks():
@@ -45,18 +55,25 @@ def finalize(log: Path, provenance: Provenance) -> Summary:
             yield analyser.push(block)
         yield analyser.finish()
 
-    with TableWriter(log, [files.FRAMES, files.EVENTS, files.WINDOWS, files.EPISODES]) as tables:
+    with TableWriter(log, names) as tables:
         for update in updates():
             tables.add_frames(update.signals)
             tables.add_rows(files.WINDOWS, update.windows)
             peak_drowsiness = max([peak_drowsiness, *(own.drowsiness for own in update.windows)])
             events += update.events
+            measured.update(update.blocks)
         events.sort(key=lambda event: event.start_s)
         tables.add_rows(files.EVENTS, events)
         tables.add_rows(files.EPISODES, episodes)
+        if blocks:
+            rows = ((spreadsheet_text(block.name), *measured[block]) for block in blocks)
+            tables.add_rows(files.BLOCKS, rows)
         tables.sync()
+    if clocks := provenance.study.clocks(provenance.input.started_at):
+        for name in (*names, files.ALERTS):
+            add_clock_columns(log / name, clocks)
     measures = analyser.totals()._asdict() | {
-        "duration_s": analyser.end_s,
+        "duration_s": analyser.end_s - start_s,
         "peak_drowsiness": peak_drowsiness,
         "longest_closure_s": _longest_closure_s(events, read_vehicle(log)),
     }
@@ -74,11 +91,15 @@ def finalize(log: Path, provenance: Provenance) -> Summary:
         settings=provenance.stored_settings,
         profile=provenance.profile,
         given_profile=provenance.given_profile,
-        scoring_fingerprint=scoring_fingerprint(provenance.settings, provenance.given_profile),
+        study=provenance.study,
+        scoring_fingerprint=scoring_fingerprint(
+            settings, provenance.given_profile, provenance.study
+        ),
         versions={
             "lidwatch": __version__,
             "scoring": str(SCORING_REVISION),
             "python": platform.python_version(),
+            "numpy": np.__version__,
         },
     )
 
@@ -109,17 +130,12 @@ def _longest_closure_s(events: Sequence[Event], vehicle: Sequence[VehicleChange]
     spans = [(event.start_s, event.end_s) for event in events if event.kind == "yawn"]
     changes = [*vehicle, VehicleChange(inf, inf, inf)]
     spans += [(own.time_s, then.time_s) for own, then in pairwise(changes) if own.ignition == 0]
-    excused = [(-inf, -inf)]
-    for start_s, end_s in sorted(spans):  # without their overlaps
-        excused.append((max(start_s, excused[-1][1]), max(end_s, excused[-1][1])))
+    excused = Spans(spans)
     longest_s = 0.0
     for closure in (event for event in events if event.kind == "long_closure"):
         moving_s = max(closure.end_s - closure.start_s - closure.closed_s, 0)
         from_s, to_s = closure.start_s + moving_s / 2, closure.end_s - moving_s / 2
-        first = bisect_left(excused, from_s, key=lambda span: span[1])
-        within = excused[first : bisect_left(excused, to_s, key=lambda span: span[0])]
-        excused_s = sum(min(end_s, to_s) - max(start_s, from_s) for start_s, end_s in within)
-        longest_s = max(longest_s, closure.closed_s - excused_s)
+        longest_s = max(longest_s, closure.closed_s - excused.overlap_s(from_s, to_s))
     return longest_s
 
 

@@ -12,7 +12,10 @@ VEHICLE = "logged_vehicle.csv"
 """Part of a monitor's log: what it was told of the speed and the ignition."""
 FRAMES, EVENTS, WINDOWS = "frames.csv", "events.csv", "windows.csv"
 TABLES = (FRAMES, EVENTS, WINDOWS, ALERTS, EPISODES)
-EDITABLE = (*TABLES, REPORT, OVERLAY, SUMMARY)
+BLOCKS = "blocks.csv"
+AUTOMATIC = {name: f"automatic_{name}" for name in (*TABLES, BLOCKS)}
+"""The names that the tables keep beside those that labels have corrected."""
+EDITABLE = (*TABLES, BLOCKS, *AUTOMATIC.values(), REPORT, OVERLAY, SUMMARY)
 MONITOR_RECORD = "monitor.json"
 INCOMING = ".incoming"
 """A finished result that is taking the place of the folder's files."""

@@ -3,14 +3,17 @@
 import hashlib
 import os
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch.errors import LidwatchError
+from lidwatch.settings import InputSettings
 from lidwatch.sources import TABLE_SUFFIXES
 from lidwatch.store import folder as files
 from lidwatch.store.log import StoredObservations
 from lidwatch.store.result import StoredResult
+from lidwatch.store.summary import Summary
 
 _PIECE_BYTES, _PIECES = 65_536, 16
 
@@ -62,6 +65,30 @@ def recording_in(folder: Path) -> RecordingId | None:
             return recording_of(result) if result.observations.source else None
         return RecordingId(StoredObservations(folder / files.OBSERVATIONS).content_id)
     return None
+
+
+def are_apart(first: InputSettings, second: InputSettings) -> bool:
+    """Whether these take different people or sessions from one file: another time or place."""
+    extents = [[(own.start_s, own.end_s or inf) for own in (first, second)]]
+    if first.region and second.region:
+        regions = (first.region, second.region)
+        extents += [[(own[at], own[at] + own[at + 2]) for own in regions] for at in (0, 1)]
+    # A start or a region that was only corrected still has most of the smaller of the two.
+    return any(
+        min(end, other_end) - max(start, other_start)
+        < min(end - start, other_end - other_start) / 2
+        for (start, end), (other_start, other_end) in extents
+    )
+
+
+def supersedes(new: Summary, old: Summary) -> bool:
+    """Whether a result of the same file has all that the old one was of, or a correction of it."""
+    new_chunks, old_chunks = (
+        {chunk.content_id for chunk in own.input.later_chunks} for own in (new, old)
+    )
+    is_same_stream = old.input.stream in (None, new.input.stream)
+    is_apart = are_apart(new.settings.input, old.settings.input)
+    return is_same_stream and old_chunks <= new_chunks and not is_apart
 
 
 def listing(folder: Path) -> list[os.DirEntry[str]]:

@@ -65,11 +65,16 @@ class StoredObservations:
     def __len__(self) -> int:
         return (self._path.stat().st_size - self._start) // self._dtype.itemsize
 
-    def blocks(self) -> Iterator[Observations]:
-        """The records, a block at a time. A field that the file lacks is unknown."""
+    def record(self, number: int) -> np.void:
+        """One record. Negative numbers count from the end."""
+        record: np.void = next(self.blocks(number % len(self)))[0]
+        return record
+
+    def blocks(self, first: int = 0) -> Iterator[Observations]:
+        """The records from the `first` on, a block at a time. A field that they lack is unknown."""
         size = self._dtype.itemsize
         with self._path.open("rb") as file:
-            file.seek(self._start)
+            file.seek(self._start + first * size)
             while len(content := file.read(_BLOCK_ROWS * size)) >= size:
                 stored = np.frombuffer(content, self._dtype, len(content) // size)
                 block = unseen_block(stored["time_s"], Sight.NO_DATA)

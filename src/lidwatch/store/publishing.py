@@ -9,8 +9,8 @@ from pathlib import Path
 from lidwatch.errors import LidwatchError, printable
 from lidwatch.storage import check_not_in_use, scratch_folder
 from lidwatch.store import folder as files
-from lidwatch.store.identity import RecordingId, recording_in
-from lidwatch.store.summary import digests_of, unedited_files
+from lidwatch.store.identity import RecordingId, recording_in, supersedes
+from lidwatch.store.summary import Summary, digests_of, read_record, unedited_files
 from lidwatch.store.swap import ARRIVING, folder_lock, roll_forward, swap
 from lidwatch.store.tables import has_added_columns
 
@@ -47,7 +47,8 @@ def publish(draft: Path, folder: Path, recording: RecordingId, may_go_beside: bo
     """Make `draft` the result of `recording` in `folder`, and give the folder that it went to.
 
     Only that recording's own result is replaced. Any other in `folder` is moved to a place beside
-    it, or with `may_go_beside` it stays and the new one goes there.
+    it, or with `may_go_beside` it stays and the new one goes there. A result of another part of
+    the same recording is always moved.
     """
     for place in chain([folder], places_beside(folder, recording)):
         with folder_lock(place):
@@ -57,8 +58,12 @@ def publish(draft: Path, folder: Path, recording: RecordingId, may_go_beside: bo
             if not _is_empty(place) and not recording.matches(owner := recording_in(place)):
                 if may_go_beside:
                     continue
-                _check_not_in_use(place)
-                _set_aside(place.resolve(), owner)
+                what = "another recording's result" if owner else "a result that cannot be read"
+                _set_aside(place.resolve(), owner, what)
+            elif not _supersedes(draft, place):
+                _set_aside(
+                    place.resolve(), recording, "the result of another part of the recording"
+                )
             if place.exists():
                 _check_not_in_use(place)
                 swap(draft, place, _leaving(draft, place))
@@ -88,10 +93,16 @@ def _check_not_in_use(folder: Path) -> None:
     check_not_in_use(folder / name for name in files.EDITABLE)
 
 
-def _set_aside(folder: Path, owner: RecordingId | None) -> None:
+def _supersedes(draft: Path, folder: Path) -> bool:
+    return not (folder / files.SUMMARY).exists() or supersedes(
+        *(read_record(own / files.SUMMARY, Summary) for own in (draft, folder))
+    )
+
+
+def _set_aside(folder: Path, owner: RecordingId | None, what: str) -> None:
+    _check_not_in_use(folder)
     aside = next(place for place in places_beside(folder, owner) if not place.exists())
     folder.rename(aside)
-    what = "another recording's result" if owner else "a result that cannot be read"
     _log.warning(printable(f"{folder} held {what}, which is kept as {aside.name}."))
 
 

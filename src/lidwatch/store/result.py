@@ -70,6 +70,12 @@ class StoredResult:
         return read_frame(self.folder / files.WINDOWS)
 
     @cached_property
+    def blocks(self) -> pl.DataFrame | None:
+        """The measures of `windows` for each block, if markers were given."""
+        has_markers = self.summary.study.markers is not None
+        return read_frame(self.folder / files.BLOCKS) if has_markers else None
+
+    @cached_property
     def alerts(self) -> pl.DataFrame:
         """The alarms that would have sounded."""
         return read_frame(self.folder / files.ALERTS)

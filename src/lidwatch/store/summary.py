@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -16,10 +17,19 @@ from lidwatch.settings import Settings, explain, settings_from_stored
 from lidwatch.storage import write_atomically
 from lidwatch.store import folder as files
 from lidwatch.store.migrations import count_episodes
+from lidwatch.store.study import StudyFacts
 
 
 class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True)
+
+
+class ChunkFacts(_Stored):
+    """A file that went on from the one before."""
+
+    name: str
+    path: str
+    content_id: str | None
 
 
 class InputFacts(_Stored):
@@ -41,6 +51,15 @@ class InputFacts(_Stored):
     """The networks and the revision of the code that made the observations."""
     fingerprint: str | None = None
     """Changes with the input, and with whatever else decides the raw observations."""
+    later_chunks: list[ChunkFacts] = []
+    stream: int | None = None
+    """Which of the file's video streams was read."""
+    start_s: float = 0.0
+    """Where the part that was analysed begins."""
+    started_at: datetime | None = None
+    """When time 0 was, if the input is known to state that."""
+    measured_with: dict[str, str] = {}
+    """The versions of the programs and the names of the networks that made the observations."""
 
     @property
     def is_video(self) -> bool:
@@ -52,6 +71,7 @@ class Totals(_Stored):
     """The whole recording's counts and measures. `None` is unknown."""
 
     frames: int
+    start_s: float = 0.0
     duration_s: float
     coverage: float
     perclos: float | None
@@ -73,6 +93,11 @@ class Totals(_Stored):
     """The kinds of the episodes that had not ended when the recording did."""
     unseen_s: dict[str, float]
     """By reason."""
+
+    @property
+    def end_s(self) -> float:
+        """Where the part that was analysed ends."""
+        return self.start_s + self.duration_s
 
     @model_validator(mode="before")
     @classmethod
@@ -99,6 +124,7 @@ class Provenance(_Stored):
     """A plain mapping, so that it opens whatever becomes of a setting."""
     profile: list[ProfileSegment]
     given_profile: Profile | None = None
+    study: StudyFacts = Field(default_factory=StudyFacts)
 
     @cached_property
     def settings(self) -> Settings:
@@ -110,6 +136,8 @@ class Summary(Provenance):
     """summary.json. It is written last, so it marks a finished result."""
 
     totals: Totals
+    automatic_totals: Totals | None = None
+    """As they were before labels corrected them."""
     scoring_fingerprint: str | None = None
     """Changes with whatever turns the raw observations into the tables."""
     versions: dict[str, str]
@@ -118,7 +146,8 @@ class Summary(Provenance):
 
     def for_sharing(self) -> dict[str, Any]:
         """As JSON, with the names of files in place of their paths on this machine."""
-        shared = self.model_dump(mode="json", exclude={"digests": True, "input": {"path"}})
+        paths: dict[str, Any] = {"path": True, "later_chunks": {"__all__": {"path"}}}
+        shared = self.model_dump(mode="json", exclude={"digests": True, "input": paths})
         for section, settings in self.settings:
             for name, value in settings:
                 if isinstance(value, Path):

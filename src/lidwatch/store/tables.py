@@ -18,6 +18,7 @@ from lidwatch.analysis.measures import Window
 from lidwatch.analysis.signals import Signals
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import OBSERVATION_DTYPE, Observations
+from lidwatch.storage import SPREADSHEET_GUARD
 from lidwatch.store import folder as files
 from lidwatch.store.migrations import episodes_of
 from lidwatch.store.vehicle import VehicleChange
@@ -172,7 +173,7 @@ def read_frame(path: Path) -> pl.DataFrame:
     """A table as a data frame. A column that lidwatch does not know is text."""
     import polars as pl
 
-    known, header = _column_types(path.name), _header(path)
+    known, header = _column_types(path.name) | {"clock_s": float}, _header(path)
     types: dict[type | None, type[pl.DataType]] = {float: pl.Float64, int: pl.Int64}
     schema = {column: types.get(known.get(column), pl.String) for column in header}
     try:
@@ -181,6 +182,8 @@ def read_frame(path: Path) -> pl.DataFrame:
         table.select(next(iter(known)))
     except (OSError, ValueError, pl.exceptions.PolarsError) as error:
         raise _changed(path) from error
+    if "block" in known:
+        table = table.with_columns(pl.col("block").str.replace(SPREADSHEET_GUARD, "$1"))
     return table.filter(~pl.all_horizontal(pl.all().is_null()))
 
 
@@ -188,6 +191,8 @@ def episodes_frame(folder: Path) -> pl.DataFrame:
     """A folder's episodes as a data frame."""
     import polars as pl
 
+    if (folder / files.EPISODES).exists():
+        return read_frame(folder / files.EPISODES)
     schema = _column_types(files.EPISODES)
     return pl.DataFrame(read_episodes(folder), schema=schema, orient="row").fill_nan(None)
 
@@ -201,6 +206,9 @@ def has_added_columns(path: Path) -> bool:
 
 
 def _column_types(name: str) -> dict[str, type]:
+    name = name.removeprefix("automatic_")
+    if name == files.BLOCKS:
+        return {"block": str} | _column_types(files.WINDOWS)
     if name == files.FRAMES:
         return dict.fromkeys(_FRAME_COLUMNS, float)
     hints = get_type_hints(_ROW_TYPES[name])

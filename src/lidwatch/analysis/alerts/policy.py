@@ -61,7 +61,8 @@ class AlertPolicy:
 
     def judge(self, window: Window, alerts: list[Alert], episodes: list[Episode]) -> None:
         """Add the `drowsy` alert and episode, if the window that has just ended calls for it."""
-        if self.vehicle.ignition is False or window.end_s < SHORTEST_DROWSY_WINDOW_S:
+        is_short = window.end_s - window.start_s < SHORTEST_DROWSY_WINDOW_S - 1e-6
+        if self.vehicle.ignition is False or is_short:
             return
         if window.drowsiness <= self._settings.awake_level:
             self._drowsy.clear(window.end_s, window.end_s)

@@ -27,6 +27,8 @@ class Event(NamedTuple):
     """The lid's greatest speed on the way down, in openness a second."""
     confidence: float = nan
     """From 0.5 to 1. For a long closure, it is the probability that the eyes did shut."""
+    review: str = ""
+    """`confirmed`, `moved` or `added`, if labels have decided on it."""
 
 
 def confidence_of(strength: float) -> float:

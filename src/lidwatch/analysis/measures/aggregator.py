@@ -1,19 +1,22 @@
 """Sums for each second, from which any recent window's measures follow."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from enum import IntEnum, auto
 from math import ceil, isfinite, nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lidwatch.analysis.events import Event, Findings
 from lidwatch.analysis.measures import drowsiness
 from lidwatch.analysis.measures.cues import Baseline
 from lidwatch.analysis.measures.window import Window
 from lidwatch.analysis.signals.trace import Tracer
-from lidwatch.observation import Floats
+from lidwatch.observation import Floats, Span
 
-KEPT_S = 3700
+_LONGEST_WINDOW_S = 3600
+KEPT_S = _LONGEST_WINDOW_S + 100
 """How far back a window may start: the longest window, and the wait for its last events."""
 _TILT_DEG = 15.0
 _MIN_SEEN_SHARE = 0.1  # a rate from less than this is no rate
@@ -58,10 +61,20 @@ _COUNTED = {
 
 
 class WindowAggregator:
-    """Measures one stream, in constant memory. An event counts in the second in which it ends."""
+    """Measures one stream, in constant memory. An event counts in the second in which it ends.
 
-    def __init__(self, model: drowsiness.DrowsinessModel | None = None) -> None:
-        self._model = model or drowsiness.load_model()
+    Seconds count from `start_s`. Each of `blocks` is summed to the frame, however long it is.
+    """
+
+    def __init__(
+        self,
+        model: drowsiness.DrowsinessModel | None = None,
+        start_s: float = 0.0,
+        blocks: Sequence[Span] = (),
+    ) -> None:
+        self._model, self._start_s = model or drowsiness.load_model(), start_s
+        self._edges_s = sorted({edge_s for block in blocks for edge_s in block})
+        self._between_edges = np.zeros((len(self._edges_s) + 1, len(_Sum)))
         self._seconds = np.zeros((2 * KEPT_S, len(_Sum)))
         self._first_second = 0
         self._earlier = np.zeros(len(_Sum))
@@ -97,43 +110,29 @@ class WindowAggregator:
             findings.shut_s * findings.is_yawning,
         )
         self._make_room(float(signals.time_s[-1]))
-        rows = np.maximum(np.ceil(signals.time_s - 1e-6).astype(int) - 1 - self._first_second, 0)
-        starts = np.flatnonzero(np.diff(rows, prepend=-1))
-        self._seconds[rows[starts], : len(sums)] += np.add.reduceat(
-            np.array(sums), starts, axis=1
-        ).T
+        time_s, table = signals.time_s - 1e-6, np.array(sums)
+        seconds = np.ceil(time_s - self._start_s).astype(int) - 1 - self._first_second
+        _add_by_row(self._seconds, np.maximum(seconds, 0), table)
+        if self._edges_s:
+            _add_by_row(self._between_edges, np.searchsorted(self._edges_s, time_s), table)
         self.add_events(findings.events)
 
     def add_events(self, events: Iterable[Event]) -> None:
         """Count events that `add` has not had."""
         for event in events:
-            if event.kind not in _COUNTED or (event.kind, event.reason) == ("long_closure", "yawn"):
-                continue
-            second = self._seconds[self._row(event.end_s - 1)]
-            second[_COUNTED[event.kind]] += 1
-            if event.kind == "blink":
-                second[_Sum.BLINK_SHUT_S] += event.closed_s
-            for total, value in (
-                (_Sum.CLOSING_S, event.closing_s),
-                (_Sum.REOPENING_S, event.reopening_s),
-                (_Sum.DURATION_S, event.half_amplitude_s),
-                (_Sum.SLOWNESS_S, event.amplitude / event.peak_closing_per_s),
-            ):
-                if isfinite(value):
-                    second[total] += value
-                    second[total + 1] += 1
+            if event.kind in _COUNTED and (event.kind, event.reason) != ("long_closure", "yawn"):
+                sums = _sums_of(event)
+                self._seconds[self._row(event.end_s - 1)] += sums
+                self._between_edges[bisect_left(self._edges_s, event.end_s - 1e-6)] += sums
 
-    def window(
-        self, end_s: float, length_s: int, baseline: Baseline | None = None, since_s: float = 0.0
-    ) -> Window:
-        """The window that ends at `end_s`, with its score unless too little of it was seen.
+    def scored(self, window: Window, baseline: Baseline, since_s: float) -> Window:
+        """A recent window with its score, unless too little of it was seen.
 
         `baseline` is that of the person who has been in view from `since_s`.
         """
-        window = self.measures(end_s, length_s)
         if window.coverage < drowsiness.MIN_COVERAGE:
             return window
-        score, cues = self._model.judge(self.evidence(window, baseline or {}, since_s))
+        score, cues = self._model.judge(self.evidence(window, baseline, since_s))
         return window._replace(drowsiness=score, drowsiness_cues=cues)
 
     def evidence(self, window: Window, baseline: Baseline, since_s: float) -> drowsiness.Evidence:
@@ -141,7 +140,7 @@ class WindowAggregator:
         end_s, spans_s = window.end_s, drowsiness.SPANS_S
         length_s, in_view_s = ceil(end_s - window.start_s - 1e-6), ceil(end_s - since_s)
         lengths_s = {
-            "now": max(spans_s["now"], length_s // 3),
+            "now": min(max(spans_s["now"], length_s // 3), _LONGEST_WINDOW_S),
             "minute": max(min(spans_s["minute"], in_view_s), length_s),
             "trend": max(min(spans_s["trend"], in_view_s), length_s),
         }
@@ -152,18 +151,23 @@ class WindowAggregator:
         return drowsiness.weigh(spans, baseline)
 
     def measures(self, end_s: float, length_s: int) -> Window:
-        """An unscored window. It starts on a whole second, at 0 at the earliest."""
-        start_s = max(0, ceil(end_s - 1e-6) - length_s)
+        """An unscored window. It starts on a whole second, and not before the stream does."""
+        start_s = self._start_s + max(0, ceil(end_s - self._start_s - 1e-6) - length_s)
         self._make_room(end_s)
         sums = self._seconds[self._row(start_s) : self._row(end_s)].sum(axis=0)
         return _measures(start_s, end_s, sums)
 
+    def block(self, start_s: float, end_s: float) -> Window:
+        """One of the blocks, unscored. Time that the stream does not have is unseen."""
+        first, last = (bisect_left(self._edges_s, edge_s) for edge_s in (start_s, end_s))
+        return _measures(start_s, end_s, self._between_edges[first + 1 : last + 1].sum(axis=0))
+
     def whole(self, end_s: float) -> Window:
         """The measures of everything so far, without a drowsiness score."""
-        return _measures(0, end_s, self._earlier + self._seconds.sum(axis=0))
+        return _measures(self._start_s, end_s, self._earlier + self._seconds.sum(axis=0))
 
     def _row(self, time_s: float) -> int:
-        return max(0, ceil(time_s - 1e-6) - self._first_second)
+        return max(0, ceil(time_s - self._start_s - 1e-6) - self._first_second)
 
     def _make_room(self, time_s: float) -> None:
         if self._row(time_s) >= len(self._seconds):
@@ -172,6 +176,28 @@ class WindowAggregator:
             self._seconds[:dropped] = 0
             self._seconds = np.roll(self._seconds, -dropped, axis=0)
             self._first_second += dropped
+
+
+def _add_by_row(sums: Floats, rows: NDArray[np.intp], samples: Floats) -> None:
+    """Add each column of `samples` to its row of `sums`. The rows never fall."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    sums[rows[starts], : len(samples)] += np.add.reduceat(samples, starts, axis=1).T
+
+
+def _sums_of(event: Event) -> Floats:
+    sums = np.zeros(len(_Sum))
+    sums[_COUNTED[event.kind]] = 1
+    if event.kind == "blink" and isfinite(event.closed_s):
+        sums[_Sum.BLINK_SHUT_S] = event.closed_s
+    for total, value in (
+        (_Sum.CLOSING_S, event.closing_s),
+        (_Sum.REOPENING_S, event.reopening_s),
+        (_Sum.DURATION_S, event.half_amplitude_s),
+        (_Sum.SLOWNESS_S, event.amplitude / event.peak_closing_per_s),
+    ):
+        if isfinite(value):
+            sums[total : total + 2] = value, 1
+    return sums
 
 
 def _measures(start_s: float, end_s: float, sums: Floats) -> Window:
@@ -186,18 +212,19 @@ def _measures(start_s: float, end_s: float, sums: Floats) -> Window:
             60 * ratio(count, seen) if totals[seen] >= _MIN_SEEN_SHARE * min(length_s, 60) else nan
         )
 
-    perclos = ratio(_Sum.SHUT_S, _Sum.SEEN_S)
+    # Two sums of the same time differ by rounding, which must not set one window above another.
+    long_shut_s = round(totals[_Sum.SHUT_S] - totals[_Sum.BLINK_SHUT_S], 4)
     calm_s = totals[_Sum.SEEN_S] - totals[_Sum.YAWN_SEEN_S]
     calm_shut_s = max(totals[_Sum.SHUT_S] - totals[_Sum.YAWN_SHUT_S], 0.0)
     return Window(
         float(start_s),
         end_s,
         coverage=min(1.0, totals[_Sum.SEEN_S] / length_s),
-        perclos=perclos,
+        perclos=ratio(_Sum.SHUT_S, _Sum.SEEN_S),
         aecs_s=ratio(_Sum.CLOSING_S, _Sum.CLOSINGS),
         yawns_per_min=per_min(_Sum.YAWNS, _Sum.MOUTH_SEEN_S),
         blinks_per_min=per_min(_Sum.BLINKS, _Sum.SEEN_S),
-        perclos_without_blinks=max(perclos - ratio(_Sum.BLINK_SHUT_S, _Sum.SEEN_S), 0.0),
+        perclos_without_blinks=max(long_shut_s, 0.0) / (totals[_Sum.SEEN_S] or nan),
         half_shut_share=ratio(_Sum.HALF_SHUT_S, _Sum.SEEN_S),
         mean_openness=ratio(_Sum.OPENNESS_S, _Sum.SEEN_S),
         blink_duration_s=ratio(_Sum.DURATION_S, _Sum.DURATIONS),

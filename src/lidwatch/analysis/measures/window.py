@@ -35,3 +35,11 @@ class Window(NamedTuple):
     drowsiness_cues: str = ""
     """What drove the score."""
     perclos_without_yawns: float = nan
+
+
+class Block(NamedTuple):
+    """A stretch of time that a researcher has named."""
+
+    name: str
+    start_s: float
+    end_s: float

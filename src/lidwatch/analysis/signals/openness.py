@@ -44,8 +44,8 @@ class SignalMaker:
         self._filter, self._liveness = EyeStateFilter(shut_level), Liveness()
         self._eye, self._mouth, self._head = Tracer(), Tracer(), Tracer()
 
-    def make(self, block: Observations, profile: Profile) -> Signals:
-        """The block's signals under `profile`."""
+    def make(self, block: Observations, profile: Profile, said: Floats | None = None) -> Signals:
+        """The block's signals under `profile`. An openness that is `said` is taken as sure."""
         time_s = np.ascontiguousarray(block["time_s"])
         left = _openness(block["aperture_left"].astype(float), profile.left)
         right = _openness(block["aperture_right"].astype(float), profile.right)
@@ -61,6 +61,9 @@ class SignalMaker:
             sight[is_lifeless] = Sight.FROZEN
             for values in (*states, left, right):
                 values[is_lifeless] = np.nan
+        if said is not None:
+            is_said = np.isfinite(said)
+            states.openness[is_said], states.confidence[is_said] = said[is_said], 1.0
         return Signals(
             block,
             time_s,

@@ -58,8 +58,9 @@ def _workbook(path: Path) -> Iterator[Any]:
 
 
 def _tables(result: Result, has_frames: bool) -> Iterator[tuple[str, pl.DataFrame]]:
-    for name in ("events", "windows", "alerts", "episodes", *["frames"] * has_frames):
-        yield name, getattr(result, name)
+    for name in ("events", "windows", "alerts", "episodes", "blocks", *["frames"] * has_frames):
+        if (table := getattr(result, name)) is not None:
+            yield name, table
 
 
 def _add_sheet(

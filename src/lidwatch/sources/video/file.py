@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from contextlib import suppress
-from datetime import datetime
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -41,7 +40,6 @@ _ONLY_THIS_FILE = {
 }
 # Decoding starts this early, to know whether the first frame wanted is frozen or damaged.
 _RUN_UP_S = 1.0
-_APPLE_CREATION_DATE = "com.apple.quicktime.creationdate"
 _UNCOUNTED_AVI = 2**30  # the count in the header of one that was written to a pipe
 
 
@@ -75,7 +73,6 @@ class VideoFile:
                 stream=self._stream_number,
                 stream_count=len(streams),
                 first_stamp_s=first_stamp_s,
-                started_at=_started_at(container),
             )
 
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
@@ -180,14 +177,6 @@ def _stated_duration_s(
         hours, minutes, seconds = map(float, tag.split(":"))
         return hours * 3600 + minutes * 60 + seconds - start_s
     return container.duration / av.time_base if container.duration else None
-
-
-def _started_at(container: InputContainer) -> datetime | None:
-    """Not `creation_time`: some cameras put the end there, some local time, and editors today."""
-    with suppress(ValueError):
-        stamp = datetime.fromisoformat(container.metadata.get(_APPLE_CREATION_DATE, ""))
-        return stamp if stamp.tzinfo else None
-    return None
 
 
 def _why_unopened(path: Path) -> str:

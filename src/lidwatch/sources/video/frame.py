@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
-from datetime import datetime
 from math import inf
 from typing import Protocol
 
@@ -46,8 +45,6 @@ class VideoFacts:
     stream_count: int = 1
     first_stamp_s: float | None = None
     """The container's own timestamp of time 0."""
-    started_at: datetime | None = None
-    """When time 0 was, if the file states just that."""
     start_s: float = 0.0
     """With `end_s`, the part that was asked for."""
     end_s: float | None = None

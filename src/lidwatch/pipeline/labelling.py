@@ -1,0 +1,63 @@
+"""Correcting a result by labels, with the automatic result kept beside it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from lidwatch.analysis.events import Event
+from lidwatch.analysis.online import OnlineAnalyser
+from lidwatch.evaluation.correcting import corrections_of
+from lidwatch.evaluation.pairing import pair
+from lidwatch.evaluation.truth import LABEL_KINDS, Truth
+from lidwatch.output.result import Result
+from lidwatch.pipeline.feeding import feed
+from lidwatch.store import folder as files
+from lidwatch.store.finalize import finalize
+from lidwatch.store.log import StoredObservations
+from lidwatch.store.naming import storable
+from lidwatch.store.study import StoredLabels
+from lidwatch.store.summary import Provenance, Summary
+from lidwatch.store.tables import TableWriter, read_rows, read_vehicle
+
+
+def find_labels(
+    results: Sequence[Result], labels: Sequence[Path]
+) -> tuple[dict[Path, StoredLabels], list[str]]:
+    """The labels of each result that has some, by its folder, and notes on those left over."""
+    pairs, notes = pair(results, labels)
+    found = {
+        result.folder: StoredLabels(
+            name=storable(path.name),
+            events=truth.events,
+            span_s=(max(truth.span_s[0], 0), min(truth.span_s[1], result.summary.totals.end_s)),
+            doubtful=truth.doubtful,
+            ignored=truth.ignored,
+        )
+        for result, path, truth in pairs
+        if truth.events or truth.ignored
+    }
+    return found, notes
+
+
+def correct(draft: Path, provenance: Provenance, automatic: Summary) -> Summary:
+    """Write a draft's tables again as its labels have it, alerts and all."""
+    labels, start_s = provenance.study.labels, provenance.input.start_s
+    assert labels
+    events, doubtful = (
+        {kind: own[kind] for kind in LABEL_KINDS if kind in own}
+        for own in (labels.events, labels.doubtful)
+    )
+    truth = Truth(events, labels.span_s, doubtful, ignored=labels.ignored)
+    found = read_rows(draft / files.EVENTS, Event)
+    corrections = corrections_of(found, truth.within(start_s, automatic.totals.end_s))
+    for name, kept in files.AUTOMATIC.items():
+        if (draft / name).exists():
+            (draft / name).rename(draft / kept)
+    stored, profile = StoredObservations(draft / files.OBSERVATIONS), provenance.given_profile
+    analyser = OnlineAnalyser(provenance.settings, stored.source, profile, start_s, corrections)
+    with TableWriter(draft, [files.EPISODES, files.ALERTS]) as log:
+        for update in feed(analyser, stored.blocks(), read_vehicle(draft)):
+            log.add_rows(files.EPISODES, update.episodes)
+            log.add_rows(files.ALERTS, update.alerts)
+        log.sync()
+    corrected = finalize(draft, provenance, corrections)
+    return corrected.model_copy(update={"automatic_totals": automatic.totals})
