@@ -169,6 +169,7 @@ class MonitorSettings(Section):
     device: str = Field(default_factory=_host_name, pattern=_DEVICE_NAME)
     mqtt: str | None = Field(default=None, repr=False)
     webhook: str | None = Field(default=None, repr=False)
+    webhook_episodes: bool = False
     ca_file: Path | None = None
     allow_plaintext: tuple[str, ...] = ()
     outbox: Path | None = None

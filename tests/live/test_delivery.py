@@ -1,5 +1,3 @@
-import http.server
-import json
 import signal
 import socket
 import sqlite3
@@ -22,6 +20,7 @@ from lidwatch.live.outbox import Outbox
 from lidwatch.live.webhook import WebhookDestination
 from lidwatch.network import tls_context
 from lidwatch.settings import MonitorSettings
+from tests.live.support import web_server
 from tests.live.tls import issue
 from tests.support import program
 
@@ -48,32 +47,6 @@ def delivering(path, destination, problems):
         outbox.save()
         with closing(Delivery(outbox, [destination], problems)) as delivery:
             yield delivery
-
-
-@contextmanager
-def web_server(answer, identity=None, retry_after=None):
-    """Yields its address and the requests that it has had. `answer` gives each one's status."""
-    requests = []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response(status := answer(body))
-            self.send_header("Location", "/elsewhere")
-            if retry_after:
-                self.send_header("Retry-After", retry_after)
-            requests.append((self.path, self.headers, body, status))
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        if identity:
-            identity.secure(server)
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http{'s' * bool(identity)}://127.0.0.1:{server.server_port}", requests
-        server.shutdown()
 
 
 @given(st.lists(st.sampled_from(["alert", "window", "deliver", "restart"]), max_size=14))
@@ -151,12 +124,17 @@ def test_alerts_wait_for_the_broker_and_keep_their_ids(tmp_path, broker, tick, p
     assert fleet.received[-1][1]["state"] == "stopped"
 
 
-def test_a_killed_monitor_leaves_its_will(tmp_path, broker, naps_clip):
+def test_a_killed_monitor_is_lost_and_its_last_seen_time_stays(tmp_path, broker, naps_clip):
     options = ("--mqtt", broker.address, "--out", tmp_path, "--device", "cab-7", "--no-dashboard")
     with Subscriber(broker.port) as fleet, MonitorProcess(naps_clip, *options) as monitor:
         wait_for(lambda: fleet.messages(state="learning", device="cab-7"))
         monitor.end(signal.SIGKILL)
         wait_for(lambda: fleet.messages(state="lost", device="cab-7"))
+    with Subscriber(broker.port) as later:
+        (lost,) = wait_for(lambda: later.messages(type="status", state="lost"))
+        seen = wait_for(lambda: later.messages(type="last_seen"))[-1]
+    assert seen["utc"] >= fleet.messages(state="learning")[-1]["utc"]
+    assert (seen["last_state"], lost["format_version"]) == ("learning", 1)
 
 
 def test_every_recorded_alert_arrives_through_kills_and_outages(tmp_path, naps_clip):
@@ -317,7 +295,7 @@ def test_webhook_over_tls_checks_the_certificate_and_logs_in(tmp_path, tick):
 @contextmanager
 def radio_link(port):
     """A relay to `port`, and a function that drops its links so that only the client notices."""
-    listener, near_ends, far_ends = socket.create_server(("127.0.0.1", 0)), [], []
+    listener, near_ends, far_ends, uplinks = socket.create_server(("127.0.0.1", 0)), [], [], []
 
     def pass_on(source, target):
         with suppress(OSError):
@@ -329,10 +307,13 @@ def radio_link(port):
             while True:
                 near_ends.append(near := listener.accept()[0])
                 far_ends.append(far := socket.create_connection(("127.0.0.1", port)))
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=pass_on, args=ends, daemon=True).start()
+                uplinks.append(threading.Thread(target=pass_on, args=(near, far), daemon=True))
+                uplinks[-1].start()
+                threading.Thread(target=pass_on, args=(far, near), daemon=True).start()
 
     def close_far_ends():
+        for uplink in uplinks:  # what the client said last must have passed
+            uplink.join(60)
         for far in far_ends:
             with suppress(OSError):
                 far.shutdown(socket.SHUT_RDWR)
@@ -365,7 +346,7 @@ def test_the_will_of_a_dropped_link_cannot_follow_a_clean_stop(
         expire()  # as the broker's keep-alive would, 30 s later
         time.sleep(0.5)
         with Subscriber(broker.port) as later:
-            assert wait_for(later.messages)[-1]["state"] == "stopped"
+            assert wait_for(lambda: later.messages(type="status"))[-1]["state"] == "stopped"
 
 
 def test_a_broker_that_needs_a_client_id_gets_one(tmp_path, tick, monkeypatch):

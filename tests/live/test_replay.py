@@ -16,20 +16,14 @@ from lidwatch.analysis.alerts import Vehicle
 from lidwatch.live import finishing
 from lidwatch.live.monitor import Monitor
 from lidwatch.live.recording import ResultRecorder
-from lidwatch.live.running import run_monitor
 from lidwatch.live.sources import Replay
 from lidwatch.live.workers import Problems
-from lidwatch.settings import MonitorSettings
 from lidwatch.sources.video import VideoFile
 from lidwatch.store.log import StoredObservations
+from tests.live.support import replay
 from tests.support import run_lidwatch
 
 QUICK = ("--pace", 0, "--no-dashboard")
-
-
-def replay(clip, **options):
-    live = MonitorSettings(**{"pace": 0, "mute": True, "dashboard": False} | options)
-    return run_monitor(str(clip), Settings(monitor=live))
 
 
 def kinds(printed, type_name):
@@ -173,7 +167,7 @@ def test_a_dead_broker_holds_up_no_alert(sleep_clip, tmp_path, capfd):
     replay(sleep_clip, out=tmp_path, mqtt=f"mqtt://cab:hush@127.0.0.1:{free_port()}", jsonl=True)
     printed = capfd.readouterr()
     assert kinds(printed.out, "alert") == ["microsleep", "sleep"]
-    assert json.loads(printed.out.splitlines()[-1])["undelivered"] == 3
+    assert json.loads(printed.out.splitlines()[-1])["undelivered"] == 4
     assert "Connection refused" in printed.err
     assert "hush" not in printed.out + printed.err
 

@@ -48,6 +48,9 @@ def monitor(
     webhook: Annotated[
         str | None, _option("URL", "Post each alert here.", "LIDWATCH_WEBHOOK")
     ] = None,
+    webhook_episodes: Annotated[
+        bool, typer.Option("--webhook-episodes", help="Post each episode's end there too.")
+    ] = False,
     ca_file: options.CaFile = None,
     allow_plaintext: options.AllowPlaintext = None,
     outbox: Annotated[Path | None, _option("FILE", "Where undelivered messages wait.")] = None,
@@ -56,7 +59,7 @@ def monitor(
     ] = None,
     lsl: Annotated[bool, typer.Option("--lsl", help="Offer Lab Streaming Layer outlets.")] = False,
     clips: Annotated[
-        bool, typer.Option("--clips", help="Keep a short video around each alert in DIR/clips.")
+        bool, typer.Option("--clips", help="Keep a short video of each episode in DIR/clips.")
     ] = False,
     clip_quota_mb: Annotated[
         float | None, _option("MB", "Past this, the oldest clips go.  [default: 500]")

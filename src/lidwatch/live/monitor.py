@@ -35,7 +35,7 @@ class Monitor:
         self.tracker = make_tracker(settings.tracking, source.video)
         self.analyser = OnlineAnalyser(settings, self.tracker.source, profile)
         self.given_profile = profile
-        self._messages = MessageMaker(device)
+        self._messages = MessageMaker(device, bool(settings.monitor.clips and settings.monitor.out))
         self._status = StatusKeeper(source, self.analyser, problems)
         self.device, self.track_id, self.size_px = device, 0, (0, 0)
 
@@ -77,6 +77,6 @@ class Monitor:
 
     def _last_tick(self) -> Tick:
         update, time_s = self.analyser.finish(), self.analyser.end_s
-        messages = self._messages.of_update(update, time_s)
+        messages = self._messages.of_update(update, time_s) + self._messages.of_stop(time_s)
         messages.append(self._messages.make("status", time_s, self._status.columns("stopped", [])))
         return Tick(time_s, None, time.monotonic(), update, [], messages)

@@ -12,7 +12,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from lidwatch.errors import LidwatchError
 from lidwatch.live.delivery import outbox_key
-from lidwatch.live.messages import Message, as_json
+from lidwatch.live.messages import FORMAT_VERSION, Message, as_json, utc_of
 from lidwatch.live.secrets import read_secret
 from lidwatch.network import (
     public_name,
@@ -25,16 +25,18 @@ from lidwatch.settings import MonitorSettings
 
 HEARTBEAT_S = 10.0
 _KEEPALIVE_S, _ANSWER_S = 20, 10.0
+_LAST_SEEN = ("time_s", "utc", "device", "format_version", "problems")
 
 
 class MqttDestination:
-    """Publishes at QoS 1 to PREFIX/DEVICE/alert, /window and, retained, /status.
+    """Publishes at QoS 1 to PREFIX/DEVICE/alert, /episode, /window and, retained, /status
+    and /last_seen.
 
     Each connection has a new client: the outbox alone remembers what is still owed.
     """
 
     part = "mqtt"
-    type_names: tuple[str, ...] = ("alert", "window")
+    type_names: tuple[str, ...] = ("alert", "episode", "window")
 
     def __init__(self, address: str, live: MonitorSettings) -> None:
         parts = split_address("--mqtt", address, ("mqtts", "mqtt"))
@@ -62,9 +64,9 @@ class MqttDestination:
     def send(self, message: Message) -> None:
         """Publish, and wait for the broker's acknowledgement."""
         with self._connection() as client:
-            is_status = message["type"] == "status"
+            is_retained = message["type"] in ("status", "last_seen")
             topic = f"{self._topic}/{message['type']}"
-            receipt = client.publish(topic, as_json(message), qos=1, retain=is_status)
+            receipt = client.publish(topic, as_json(message), qos=1, retain=is_retained)
             if receipt.rc:
                 raise OSError("the connection was lost")
             self._wait(client, receipt.is_published)
@@ -78,6 +80,10 @@ class MqttDestination:
         if status and (
             status["state"] != self._beaten_state or now_s - self._beat_s >= HEARTBEAT_S
         ):
+            # A will is fixed when the connection is made, so it cannot tell when the box was last
+            # heard of, and it replaces the status that could. That goes where the will does not.
+            last_seen = {name: status[name] for name in _LAST_SEEN} | {"type": "last_seen"}
+            self.send(last_seen | {"id": f"{status['id']}-seen", "last_state": status["state"]})
             self.send(status)
             self._beat_s, self._beaten_state = now_s, status["state"]
 
@@ -106,7 +112,14 @@ class MqttDestination:
             client.tls_set_context(self._tls)
         if self._user:
             client.username_pw_set(self._user, self._password or None)
-        will = {"type": "status", "state": "lost", "device": self._device}
+        will = {
+            "type": "status",
+            "state": "lost",
+            "alarm_works": None,
+            "connected_utc": utc_of(time.monotonic()),
+            "device": self._device,
+            "format_version": FORMAT_VERSION,
+        }
         client.will_set(f"{self._topic}/status", as_json(will), qos=1, retain=True)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: setattr(
             self, "_refusal", f"it refused the connection ({reason})" if reason.is_failure else ""

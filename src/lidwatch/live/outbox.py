@@ -31,7 +31,7 @@ _SCHEMA = f"""
 
 
 class _Queues(NamedTuple):
-    """One destination's messages, as JSON by id, the oldest first."""
+    """One destination's messages, as JSON by id, the oldest first. Episodes go with alerts."""
 
     new_alerts: dict[str, str]
     late_alerts: dict[str, str]
@@ -60,7 +60,7 @@ class Outbox:
         with self._guard:
             for message in messages:
                 body = self._unsaved[destination, message["id"]] = as_json(message)
-                (new if message["type"] == "alert" else windows)[message["id"]] = body
+                (windows if message["type"] == "window" else new)[message["id"]] = body
             while self.count(destination) > self._capacity:
                 self._forget(destination, next(iter(windows or refused or late or new)))
                 self.dropped += 1
@@ -121,7 +121,7 @@ class Outbox:
             ) from error
         except sqlite3.OperationalError as error:
             raise OSError(0, str(error), self.path) from error
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, ValueError) as error:  # the latter from a damaged message
             raise LidwatchError(f"{self.path}: {error}. Move it, or give --outbox.") from error
         with self._guard:
             for key, body in changes.items():
@@ -189,7 +189,7 @@ class Outbox:
         for destination, body in rows:
             if queues := self._queues.get(destination):
                 message = json.loads(body)
-                queue = queues.late_alerts if message["type"] == "alert" else queues.windows
+                queue = queues.windows if message["type"] == "window" else queues.late_alerts
                 with self._guard:
                     queue[message["id"]] = body
         if others := sum(destination not in self._queues for destination, _ in rows):

@@ -10,6 +10,7 @@ from lidwatch.errors import printable
 from lidwatch.live.messages import Message, as_json
 from lidwatch.live.status import MEANINGS
 from lidwatch.live.tick import Tick
+from lidwatch.live.words import plain_reason
 from lidwatch.live.workers import Problems, Worker
 from lidwatch.wording import clock
 
@@ -66,7 +67,7 @@ class Printer:
         for message in messages:
             when = f"{clock(message['time_s']):>11}"
             if message["type"] == "alert":
-                yield f"{when}  {message['kind'].upper()}: {message['reason']}"
+                yield f"{when}  {message['kind'].upper()}: {plain_reason(message['reason'])}"
             elif message["type"] == "status" and message["state"] != self._state:
                 self._state = message["state"]
                 yield f"{when}  {MEANINGS[message['state']]}"

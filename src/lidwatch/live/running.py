@@ -32,6 +32,7 @@ from lidwatch.live.workers import Problems
 from lidwatch.network import is_loopback
 from lidwatch.settings import MonitorSettings, Settings
 from lidwatch.sources.camera import CameraAwayError, CameraSettings
+from lidwatch.store.clips import CLIPS
 
 _log = logging.getLogger(__name__)
 
@@ -121,10 +122,12 @@ class _Rigging:
             with self._unless_unattended("mqtt"):
                 destinations.append(MqttDestination(live.mqtt, live))
         if live.webhook:
-            from lidwatch.live.webhook import WebhookDestination
+            from lidwatch.live.webhook import EpisodeWebhookDestination, WebhookDestination
 
             with self._unless_unattended("webhook"):
                 destinations.append(WebhookDestination(live.webhook, live))
+                if live.webhook_episodes:
+                    destinations.append(EpisodeWebhookDestination(live.webhook, live))
         folder = live.out or user_state_path("lidwatch")
         path = live.outbox or folder / f"outbox-{live.device}.sqlite"
         outbox = Outbox(path, [each.key for each in destinations])
@@ -161,7 +164,7 @@ class _Rigging:
             from lidwatch.live.clips import ClipRecorder
 
             quota_bytes = self._live.clip_quota_mb * 1e6
-            self.sinks.append(ClipRecorder(out / "clips", quota_bytes, self._monitor))
+            self.sinks.append(ClipRecorder(out / CLIPS, quota_bytes, self._monitor))
 
 
 def _check_writable(out: Path) -> None:

@@ -33,8 +33,8 @@ class WebhookDestination:
     def __init__(self, address: str, live: MonitorSettings) -> None:
         parts = split_address("--webhook", address, ("https", "http"))
         token = read_secret("LIDWATCH_WEBHOOK_TOKEN")
-        if self.part not in live.allow_plaintext:
-            refuse_plaintext_secret(self.part, parts, bool(token or parts.username))
+        if "webhook" not in live.allow_plaintext:
+            refuse_plaintext_secret("webhook", parts, bool(token or parts.username))
         self._name, target = public_name(parts), parts.path or "/"
         target += f"?{parts.query}" if parts.query else ""
         self._url, self.key = self._name + target, outbox_key(self.part, parts, target)
@@ -63,7 +63,7 @@ class WebhookDestination:
             )
         except HTTPError as error:
             why = why_unreachable(error)
-            raise OSError(f"{self._name}: {why}. Alerts wait in the outbox.") from None
+            raise OSError(f"{self._name}: {why}. Messages wait in the outbox.") from None
         answer.close()  # its body is of no use, and could be endless
         answer.release_conn()
         if answer.status in _ABOUT_THE_MESSAGE:
@@ -73,7 +73,7 @@ class WebhookDestination:
             with suppress(InvalidHeader):
                 retry_after_s = urllib3.Retry().get_retry_after(answer)
             raise DeclinedError(
-                f"{self._name}: it answered {answer.status}. Alerts wait in the outbox.",
+                f"{self._name}: it answered {answer.status}. Messages wait in the outbox.",
                 retry_after_s or 0.0,
             )
 
@@ -83,3 +83,12 @@ class WebhookDestination:
     def close(self, status: Message | None) -> None:
         """Let go of the pool."""
         self._pool.clear()
+
+
+class EpisodeWebhookDestination(WebhookDestination):
+    """Posts each episode's end. A receiver may take every post for an alert, so it must be asked
+    for, and has a queue of its own: none is sent once it is turned off, and none delays an alert.
+    """
+
+    part = "webhook_episodes"
+    type_names: tuple[str, ...] = ("episode",)
