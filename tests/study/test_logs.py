@@ -43,6 +43,7 @@ PVT_LOGS = {
     "BIDS cut short": "trial\tresponse\n" + NUMBERED,
     "with remarks and thousands": "trial;response;note\n"
     + NUMBERED.replace("\t", ";").replace("45000", "45.000"),
+    "with a row of units": BIDS_SECONDS.replace("time\n", "time\ns\ts\ts\n"),
     "one column": "RT (ms)\n" + "\n".join(map(str, RT_MS)),
 }
 
@@ -84,6 +85,11 @@ def test_every_pvt_layout_gives_the_same_outcomes(layout, saved):
 def test_onsets_are_on_the_logs_own_clock(text, saved):
     onsets_s = read_log(saved(text)).rows["onset_s"].to_numpy()
     assert onsets_s == pytest.approx(3 + 50 * np.arange(7), abs=1e-3)
+
+
+def test_a_clock_with_thousands_commas_is_in_milliseconds(saved):
+    text = 'sub,ISI,abstime,rt\n1,600,"9,000",250\n1,600,"15,000",260\n'
+    assert read_log(saved(text)).rows["onset_s"].to_list() == [10, 16]
 
 
 def test_times_to_the_microsecond_are_not_thousands(saved):

@@ -129,9 +129,10 @@ def flags(table: Table, name: str) -> Flags:
 
 
 def milliseconds(table: Table, name: str) -> Floats:
-    """A column of whole milliseconds, in which a point as in `1.250` can only mark thousands."""
+    """A column of whole milliseconds, in which a mark as in `1.250` can only be of thousands."""
     values = table.numbers(name)
-    is_grouped = table.texts(name).str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").to_numpy()
+    is_grouped = table.texts(name).str.contains(r"^-?[1-9]\d{0,2}[.,]\d{3}$").to_numpy()
+    is_grouped = is_grouped & (np.abs(values) < 1000)  # and not read as thousands already
     is_whole = not (values[~is_grouped] % 1 > 0).any()
     return np.where(is_grouped & is_whole, np.round(values * 1000), values)
 

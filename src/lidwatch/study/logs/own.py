@@ -29,7 +29,11 @@ def read(table: Table) -> TaskLog:
         raise NothingToScoreError(table.path, "it stopped in its first trial")
     if (table.numbers("format_version") > FORMAT_VERSION).any():
         raise LidwatchError(f"{table.path}: written by a newer lidwatch. Upgrade to read it.")
-    task, onset_s = task_named(table.texts("task")[0]), table.numbers("onset_s")
+    try:
+        task = task_named(table.texts("task")[0])
+    except LidwatchError as error:
+        raise LidwatchError(f"{table.path}: {error}") from error
+    onset_s = table.numbers("onset_s")
     if task == "kss":
         return TaskLog(task, "lidwatch", trial_rows(onset_s, rating=ratings(table, "response")))
     rows = trial_rows(onset_s, rt_ms=table.numbers("rt_ms"))

@@ -40,7 +40,7 @@ def _read(path: Path, task: Task | None, run: int | None, drive: DriveOptions) -
     text = read_table_text(path, _MAX_TRIAL_LOG_BYTES) if is_text else ""
     if liege.is_liege(text):
         return liege.read(path, text)
-    table = _without_repeated_headers(_table(path, text, drive))
+    table = _without_repeated_headers(_table(path, text, drive)).without_units_row()
     if not len(table):
         raise NothingToScoreError(path, "it has a header but no trials")
     if own.KEYS.issubset(table.keys):
