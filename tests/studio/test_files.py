@@ -1,17 +1,34 @@
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
+from lidwatch.demo.staging import write_clip
 from lidwatch.errors import LidwatchError
+from lidwatch.evaluation.labels import Label, load_labels
 from lidwatch.mask import MaskFit, load_rig, rotation_from_deg
 from lidwatch.settings import InputSettings, Settings
 from lidwatch.sources.video import open_video
+from lidwatch.studio.changes import EventChange, FrameChange, FrameWork
 from lidwatch.studio.frame_cache import FrameCache
+from lidwatch.studio.prefit import Prefitter
 from lidwatch.studio.session import open_session
+from lidwatch.studio.units import pose_of
 from lidwatch.studio.workspace import open_workspace
+from lidwatch.training import train
 from lidwatch.training.annotations import FrameAnnotation, load_annotations
+from lidwatch.training.example import Example
+from lidwatch.training.inputs import read_examples
+
+NO_WORK = FrameWork(saved=None, draft=None)
+RELEASED = Path(__file__).parents[1] / "released/0.1.0"
+
+
+def refused(video, settings, message):
+    with pytest.raises(LidwatchError, match=message), open_workspace(video, settings, None):
+        pass
 
 
 @pytest.fixture
@@ -23,7 +40,8 @@ def worked_on(tmp_path):
     video.parent.mkdir()
     video.touch()
     with open_workspace(video, Settings(), None) as workspace:
-        workspace.save_frame(FrameAnnotation.of(1.5, fit, rig.project(fit)))
+        saved = FrameWork(saved=FrameAnnotation.of(1.5, fit, rig.project(fit)), draft=None)
+        workspace.change_frame(FrameChange(time_s=1.5, before=NO_WORK, after=saved))
     return video
 
 
@@ -38,19 +56,70 @@ def test_annotations_move_with_their_video(worked_on, tmp_path):
 def test_work_is_never_taken_over_or_overwritten(worked_on):
     path = worked_on.parent / "a.studio/a.annotations.json"
     before, namesake = path.read_bytes(), shutil.copy(worked_on, worked_on.with_suffix(".avi"))
-
-    def refused(video, settings, message):
-        with pytest.raises(LidwatchError, match=message), open_workspace(video, settings, None):
-            pass
-
     refused(namesake, Settings(), r"belongs to .*a\.mp4")
     refused(worked_on, Settings(input=InputSettings(fps=25)), "made without --fps")
+    refused(worked_on, Settings(input=InputSettings(region="0,0,99,99")), "made without --region")
+    refused(worked_on, Settings(input=InputSettings(rotate_deg=90)), "made with --rotate 0")
+    refused(worked_on, Settings(input=InputSettings(stream=1)), "made with --stream 0")
     with open_workspace(worked_on, Settings(), None):
         refused(worked_on, Settings(), "another studio has it open")
     assert path.read_bytes() == before
     path.write_bytes(before[:-50])
     refused(worked_on, Settings(), "not annotations that this lidwatch reads")
     assert path.read_bytes() == before[:-50]
+
+
+def test_another_video_under_the_same_name_inherits_nothing(worked_on):
+    folder = worked_on.with_suffix(".studio")
+    worked_on.write_bytes(b"another")
+    refused(worked_on, Settings(), "made on another recording")
+    renamed = worked_on.rename(worked_on.with_suffix(".avi"))
+    refused(renamed, Settings(), "made on another recording")
+
+    (folder / "a.annotations.json").unlink()
+    with open_workspace(renamed, Settings(), None) as workspace:
+        blink = Label(kind="blink", start_s=1, end_s=2)
+        adding = EventChange(field="events", before=None, after=blink)
+        workspace.label_file("a.avi", 9).change(adding, None)
+    refused(renamed, Settings(input=InputSettings(rotate_deg=180)), "made with --rotate 0")
+    (folder / "a.annotations.json").unlink()
+    renamed.write_bytes(b"a third")
+    refused(renamed, Settings(), r"a\.labels\.json: it was made on another recording")
+
+
+def test_work_from_the_first_release_opens_whole_and_only_on_its_video(tmp_path, sleep_clip):
+    folder = shutil.copytree(RELEASED / "drawn.studio", tmp_path / "drawn.studio")
+    shutil.copytree(RELEASED / "results/drawn", folder / "drawn.signals")
+    frames = load_annotations(folder / "drawn.annotations.json").frames
+    labels = load_labels(folder / "drawn.labels.json")
+    video = shutil.copy(sleep_clip, tmp_path / "drawn.mp4")
+    refused(video, Settings(), "made on another recording")
+    shutil.copy(RELEASED / "drawn.mp4", video)
+    with open_workspace(video, Settings(), None) as workspace:
+        assert workspace.annotations.frames == frames
+        opened = workspace.label_file("drawn.mp4", 12).read()
+    assert (opened.events, opened.person, opened.watched_s) == (labels.events, "Zoë", (0, 12))
+
+
+def test_training_sees_the_pictures_that_were_annotated(face, tmp_path):
+    video = tmp_path / "turned.mp4"
+    write_clip(video, (np.rot90(own).copy() for own in face[:10]), 30)
+    settings = Settings(input=InputSettings(rotate_deg=90, region=(40, 10, 300, 270)))
+    with open_session(video, settings) as session:
+        gray = session.frame_cache.gray_at(0.2)
+        frame = Prefitter(session.rig, settings.tracking).fit(0.2, gray)
+        saved = FrameWork(saved=frame, draft=None)
+        session.workspace.change_frame(FrameChange(time_s=0.2, before=NO_WORK, after=saved))
+    path = session.workspace.annotations_path
+    (example,) = read_examples(path, Settings(), session.rig)
+    annotated = Example(gray, pose_of(frame.fit), frame.vertices, (0, 0), 0).cut_out()
+    assert np.abs(annotated.picture.astype(float) - example.picture).mean() < 2
+
+    write_clip(video, (np.rot90(own).copy() for own in face[100:110]), 30)
+    with pytest.raises(LidwatchError, match="is another recording now"):
+        train([path], tmp_path / "model.npz")
+    with pytest.raises(LidwatchError, match="moved or changed"):
+        session.frame_cache.second(1)
 
 
 def test_what_is_no_video_leaves_no_folder(tmp_path):
@@ -64,7 +133,10 @@ def test_what_is_no_video_leaves_no_folder(tmp_path):
 
 
 def test_seconds_in_any_order_hold_each_frame_once(sleep_clip):
-    frame_cache, frames = FrameCache(open_video(sleep_clip)), list(open_video(sleep_clip).frames())
+    frame_cache, frames = (
+        FrameCache(open_video(sleep_clip), sleep_clip),
+        list(open_video(sleep_clip).frames()),
+    )
     seconds = {
         second: frame_cache.second(second) for second in (7, 8, 2, 0, 1, 11, 9, 10, 3, 4, 6, 5)
     }

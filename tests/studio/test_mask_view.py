@@ -10,7 +10,7 @@ from lidwatch.mask import Action, load_rig
 from lidwatch.settings import InputSettings, Settings, TrackingSettings
 from lidwatch.tracking.aam.shape import EYE_CORNERS
 from lidwatch.training.annotations import load_annotations
-from tests.studio.user import drag, go_to, on_screen, wait_until_stored
+from tests.studio.user import drag, go_to, on_screen, second_click, wait_until_stored
 
 
 def stored(page, session):
@@ -26,7 +26,7 @@ def test_annotate_train_and_track_with_the_result(page, open_studio, sleep_clip)
         expect(page.locator("#thumbnails button").nth(number)).to_have_attribute(
             "aria-current", "true"
         )
-        expect(page.locator("#frame-state")).to_have_text("Pre-fitted, not saved")
+        expect(page.locator("#frame-state")).to_have_text("Pre-fitted. Save it to train on it")
         page.keyboard.press("Enter")
     frames = stored(page, session).frames
     lid_gaps_px = [frame.vertices[55, 1] - frame.vertices[54, 1] for frame in frames]
@@ -36,7 +36,7 @@ def test_annotate_train_and_track_with_the_result(page, open_studio, sleep_clip)
     page.get_by_role("button", name="Train and preview").click()
     expect(page.locator("#training")).to_contain_text("Trained on 5 frame(s)")
     expect(page.locator("#preview")).to_be_checked()
-    go_to(page, 3.5, "The model's fit, not saved")
+    go_to(page, 3.5, "The model's fit")
     page.keyboard.press("s")
     (tracked,) = (frame for frame in stored(page, session).frames if frame.time_s == 3.5)
     neural = session.prefitter.fit(3.5, session.frame_cache.gray_at(3.5))
@@ -96,10 +96,7 @@ def test_an_edit_outlives_the_page_and_can_still_be_undone(page, open_studio, sl
     page.keyboard.press("s")
     (saved,) = stored(page, session).frames
     # The lids are shut, so two vertices lie here. Dragging up must take the upper one.
-    page.get_by_role("button", name="Put all back").click()
-    (plain,) = stored(page, session).drafts
-    for _ in range(round((plain.vertices[55, 1] - plain.vertices[54, 1]) / 0.3)):
-        page.keyboard.press("]")
+    page.keyboard.press("]")
     (shut,) = stored(page, session).drafts
     lower_px = shut.vertices[55]
     drag(page, *(on_screen(page, lower_px + by, demo.SIZE_PX) for by in ((0, 0), (0, -5))))
@@ -110,7 +107,7 @@ def test_an_edit_outlives_the_page_and_can_still_be_undone(page, open_studio, sl
 
     page.reload()
     expect(page.locator("#thumbnails")).to_contain_text("eyes shut")
-    go_to(page, 6, "Edited, not saved")
+    go_to(page, 6, "Draft")
     page.keyboard.press("Control+z")
     expect(page.locator("#frame-state")).to_have_text("Saved")
     assert stored(page, session).drafts == []
@@ -119,6 +116,35 @@ def test_an_edit_outlives_the_page_and_can_still_be_undone(page, open_studio, sl
     page.keyboard.press("Delete")
     emptied = stored(page, session)
     assert emptied.frames == emptied.drafts == []
+    go_to(page, 2, "Pre-fitted")
+    go_to(page, 6, "Removed")
+    page.keyboard.press("Control+z")
+    assert stored(page, session) == annotations
+
+
+def test_no_button_or_undo_leaves_more_changed_than_was_asked(page, open_studio, sleep_clip):
+    session, address = open_studio(sleep_clip)
+    page.goto(address)
+    expect(page.locator("#thumbnails")).to_contain_text("eyes shut")
+    go_to(page, 1, "Pre-fitted")
+    expect(page.locator("#unnudge")).to_be_disabled()
+    fitted_px = session.prefitter.fit(1, session.frame_cache.gray_at(1)).vertices
+    chin = [on_screen(page, fitted_px[10] + by, demo.SIZE_PX) for by in (0, 9)]
+    drag(page, *chin)
+    page.get_by_role("button", name="Put all back").click()
+    assert stored(page, session).drafts[0].vertices == pytest.approx(fitted_px, abs=0.002)
+    for _ in range(2):
+        page.keyboard.press("Control+z")
+    assert stored(page, session).drafts == []
+    expect(page.locator("#frame-state")).to_contain_text("Pre-fitted")
+    assert "not saved" not in page.inner_text("body").lower()
+
+    # The second click comes when the next frame has its mask.
+    page.locator("#save-next").click()
+    expect(page.locator("#time")).not_to_have_value("0:01.000")
+    expect(page.locator("#frame-state")).to_contain_text("Pre-fitted")
+    second_click(page)
+    assert [frame.time_s for frame in stored(page, session).frames] == [1]
 
 
 def test_the_pointer_zooms_moves_and_rotates(page, open_studio, sleep_clip):
@@ -126,7 +152,7 @@ def test_the_pointer_zooms_moves_and_rotates(page, open_studio, sleep_clip):
     page.goto(address)
     expect(page.locator("#thumbnails")).to_contain_text("eyes shut")
     go_to(page, 1, "Pre-fitted")
-    page.get_by_role("button", name="Put all back").click()
+    page.keyboard.press("]")
     (first,) = stored(page, session).drafts
 
     chin, beside = (on_screen(page, first.vertices[10] + (by, 0), demo.SIZE_PX) for by in (0, 20))

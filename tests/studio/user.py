@@ -1,10 +1,36 @@
 """Using the studio's page as a person does: by its labels, its keys and the pointer."""
 
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
 import numpy as np
 from playwright.sync_api import expect
 
 expect.set_options(timeout=60_000)
 WHOLE_VIDEO_BAND_PX, LANE_PX, GUTTER_PX = 18, 19, 86
+
+
+@contextmanager
+def running(*arguments, **environment):
+    """The real command with its `address`. It is killed without warning when the block ends."""
+    command = [sys.executable, "-m", "lidwatch", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+    ) as process:
+        try:
+            process.address = re.search(r"http://\S+", process.stdout.readline())[0]
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for_event(page, text):
+    """Until the event whose row has this text is selected and in view."""
+    expect(page.locator("#event-list [aria-current=true]")).to_contain_text(text)
+    expect(page.locator("#events")).to_have_attribute("aria-busy", "false")
 
 
 def wait_until_stored(page):
@@ -40,3 +66,9 @@ def drag(page, start, end, button="left"):
     page.mouse.down(button=button)
     page.mouse.move(*end, steps=3)
     page.mouse.up(button=button)
+
+
+def second_click(page):
+    """The rest of a double click, where the first was."""
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)

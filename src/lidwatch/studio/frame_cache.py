@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from math import ceil
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -58,8 +59,9 @@ class Picture(NamedTuple):
 class FrameCache:
     """The grey frames that the trackers see."""
 
-    def __init__(self, video: Video) -> None:
+    def __init__(self, video: Video, path: Path) -> None:
         self._video, self._cursor, self._lock = video, Cursor(video), threading.Lock()
+        self._path, self._stamp = path, _stamp(path)
         self.second = lru_cache(_CACHED_SECONDS)(self._second)
         self.thumbnail = lru_cache(_CACHED_THUMBNAILS)(self._thumbnail)
 
@@ -72,7 +74,13 @@ class FrameCache:
         size = (picture.width_px, picture.height_px)
         return np.asarray(cv2.resize(np.asarray(gray), size), np.uint8)
 
+    def _check_is_unchanged(self) -> None:
+        """Each seek opens the path anew, and would show whichever video is there by then."""
+        if _stamp(self._path) != self._stamp:
+            raise LidwatchError(f"{self._path}: it was moved or changed just now. Start again.")
+
     def _second(self, second: int) -> list[Picture]:
+        self._check_is_unchanged()
         with self._lock:
             return [
                 Picture(
@@ -86,6 +94,7 @@ class FrameCache:
 
     def _thumbnail(self, time_s: float, x_px: int, y_px: int, side_px: int) -> bytes:
         """The square around a point of a frame, or all of the frame if the side is 0."""
+        self._check_is_unchanged()
         frame = next(self._video.frames(max(0.0, time_s - _TICK_S)), None)
         if frame is None:
             raise LidwatchError(f"The video ends before {time_s} s.")
@@ -94,6 +103,10 @@ class FrameCache:
         shown = np.array(face if face.size else frame.gray)
         cv2.normalize(shown, shown, 0, 255, cv2.NORM_MINMAX)
         return _jpeg(shown, _THUMBNAIL_PX)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
 
 
 def _jpeg(gray: Gray, max_side_px: int) -> bytes:

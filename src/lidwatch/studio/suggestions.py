@@ -1,10 +1,10 @@
 """Which frames are worth annotating, and why."""
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel
 
 from lidwatch.output.result import Result
+from lidwatch.studio.findings import from_usual_pose
 from lidwatch.studio.frame_cache import rounded_s
 from lidwatch.training import varied_frames
 
@@ -46,11 +46,6 @@ def suggest(result: Result) -> list[Suggestion]:
             )
         )
     return suggestions
-
-
-def from_usual_pose(frames: pl.DataFrame) -> pl.DataFrame:
-    """A result's frames with the head's angles from their medians, as cameras sit to one side."""
-    return frames.with_columns(pl.col(_ANGLES) - pl.col(_ANGLES).median())
 
 
 def _ever_finer_shares() -> list[float]:

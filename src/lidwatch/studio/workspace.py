@@ -1,16 +1,20 @@
 """The folder that holds one video's studio work. Every change is on disk before it is answered."""
 
-import hashlib
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from lidwatch.errors import LidwatchError
-from lidwatch.evaluation.labels import LABELS_SUFFIX, Labels, load_labels, save_labels
+from lidwatch.evaluation.labels import LABELS_SUFFIX, Labels
 from lidwatch.settings import Settings
+from lidwatch.store.identity import RecordingId, digest, identify
+from lidwatch.store.result import StoredResult
+from lidwatch.studio.changes import FrameChange, FrameWork
+from lidwatch.studio.label_file import LabelFile
+from lidwatch.studio.ownership import check_options, check_recording, picture_options
 from lidwatch.training.annotations import (
     ANNOTATIONS_SUFFIX,
     Annotations,
@@ -18,6 +22,8 @@ from lidwatch.training.annotations import (
     load_annotations,
     save_annotations,
 )
+
+_CURE = "Give --out another folder to start anew."
 
 
 class Workspace:
@@ -29,58 +35,78 @@ class Workspace:
         self.labels_path = folder / f"{_stem(video)}{LABELS_SUFFIX}"
         self.model_path = folder / f"{_stem(video)}.npz"
         self.result_folder = folder / f"{_stem(video)}.signals"
-        self.key = hashlib.sha256(bytes(self.annotations_path.resolve())).hexdigest()[:16]
-        self.labels = load_labels(self.labels_path) if self.labels_path.exists() else None
-        self.annotations = _resumed(self.annotations_path, video, settings)
-        self._lock = threading.Lock()
-        self._store()  # names the folder's video, and shows at once if it cannot be written
+        self._recording, self._lock = identify(video), threading.Lock()
+        self.annotations = self._resumed(video, settings)
+        self.key = digest(
+            self.annotations_path.resolve(), self._recording, _options(self.annotations)
+        )
+        """Changes with the folder, the video and the pictures that are taken from it."""
+        self.label_file(video.name, 0).read()
+        # This names the folder's video, and shows at once if the folder cannot be written.
+        save_annotations(self.annotations, self.annotations_path)
 
-    @property
-    def labels_revision(self) -> str:
-        """Changes whenever the labels do."""
-        text = self.labels.model_dump_json() if self.labels else ""
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+    def label_file(self, name: str, duration_s: float) -> LabelFile:
+        """The labels. Only this studio's own tabs can change them."""
+        blank = Labels(
+            video=name,
+            **self._recording._asdict(),
+            made_with=picture_options(self.annotations),
+            duration_s=duration_s,
+            watched_s=None,
+            events=[],
+        )
+        return LabelFile(self.labels_path, blank, lambda: self._lock, _CURE)
 
-    def save_frame(self, frame: FrameAnnotation) -> None:
-        """Keep a frame for training, in place of its draft."""
+    def change_frame(self, change: FrameChange) -> Annotations:
+        """Make one change, and give the annotations as they are then on disk."""
         with self._lock:
-            frames, drafts = self._without(frame.time_s)
-            self._store(frames=_in_order([*frames, frame]), drafts=drafts)
+            frames, drafts = (
+                {frame.time_s: frame for frame in own}
+                for own in (self.annotations.frames, self.annotations.drafts)
+            )
+            time_s, after = change.time_s, change.after
+            change.check_against(FrameWork(saved=frames.get(time_s), draft=drafts.get(time_s)))
+            update = {
+                "frames": _in_order(frames | {time_s: after.saved}),
+                "drafts": _in_order(drafts | {time_s: after.draft}),
+            }
+            changed = self.annotations.model_copy(update=update)
+            save_annotations(changed, self.annotations_path)
+            self.annotations = changed
+            return changed
 
-    def save_draft(self, frame: FrameAnnotation) -> None:
-        """Keep an unfinished edit, and leave what was saved of that frame as it is."""
-        with self._lock:
-            _, drafts = self._without(frame.time_s)
-            self._store(drafts=_in_order([*drafts, frame]))
+    def _resumed(self, video: Path, settings: Settings) -> Annotations:
+        path, mask, pictures = self.annotations_path, settings.tracking.mask, settings.input
+        fresh = Annotations(
+            video=video.resolve(),
+            content_id=self._recording.content_id,
+            fps=pictures.fps,
+            stream=pictures.stream or 0,
+            rotate_deg=pictures.rotate_deg,
+            region=pictures.region,
+            mask=mask and mask.resolve(),
+        )
+        if not path.exists():
+            return fresh
+        stored = load_annotations(path)
+        if stored.video.exists() and not stored.video.samefile(video):
+            raise LidwatchError(f"{path}: it belongs to {stored.video}. Give --out another folder.")
+        has_frames = stored.frames or stored.drafts
+        if has_frames or self.labels_path.exists():
+            # Work from 0.1.0 is known only by the signals that were made along with it.
+            owner = RecordingId(stored.content_id) if stored.content_id else self._signals_owner()
+            check_recording(self.folder, owner, self._recording, _CURE)
+            options = _options if has_frames else picture_options
+            cure = "Do the same, or give another --out."
+            check_options(self.folder, options(stored), options(fresh), cure)
+        return fresh.model_copy(update={"frames": stored.frames, "drafts": stored.drafts})
 
-    def remove_draft(self, time_s: float) -> None:
-        """Forget the unfinished edit of a frame."""
-        with self._lock:
-            self._store(drafts=self._without(time_s)[1])
-
-    def remove_frame(self, time_s: float) -> None:
-        """Forget all of a frame."""
-        with self._lock:
-            frames, drafts = self._without(time_s)
-            self._store(frames=frames, drafts=drafts)
-
-    def save_labels(self, labels: Labels, revision: str) -> str:
-        """Replace the labels that had `revision`, and give the new one."""
-        with self._lock:
-            if revision != self.labels_revision and labels != self.labels:
-                raise LidwatchError("The labels were changed in another tab. Reload this page.")
-            save_labels(labels, self.labels_path)
-            self.labels = labels
-            return self.labels_revision
-
-    def _without(self, time_s: float) -> list[list[FrameAnnotation]]:
-        lists = (self.annotations.frames, self.annotations.drafts)
-        return [[frame for frame in own if frame.time_s != time_s] for own in lists]
-
-    def _store(self, **changes: list[FrameAnnotation]) -> None:
-        changed = self.annotations.model_copy(update=changes)
-        save_annotations(changed, self.annotations_path)
-        self.annotations = changed
+    def _signals_owner(self) -> RecordingId | None:
+        with suppress(LidwatchError):
+            facts = StoredResult(self.result_folder).summary.input
+            if facts.content_id or facts.codec != "images":
+                return RecordingId(facts.content_id, facts.content_sample)
+        return None
 
 
 @contextmanager
@@ -107,22 +133,10 @@ def _stem(video: Path) -> str:
     return video.resolve().name if video.is_dir() else video.stem
 
 
-def _in_order(frames: list[FrameAnnotation]) -> list[FrameAnnotation]:
-    return sorted(frames, key=lambda frame: frame.time_s)
+def _in_order(frames: Mapping[float, FrameAnnotation | None]) -> list[FrameAnnotation]:
+    return [frame for _, frame in sorted(frames.items()) if frame]
 
 
-def _resumed(path: Path, video: Path, settings: Settings) -> Annotations:
-    mask = settings.tracking.mask
-    fresh = Annotations(video=video.resolve(), fps=settings.input.fps, mask=mask and mask.resolve())
-    if not path.exists():
-        return fresh
-    stored = load_annotations(path)
-    # If the stored video is gone, this one is taken to be it in a new place.
-    if stored.video.exists() and not stored.video.samefile(video):
-        raise LidwatchError(f"{path}: it belongs to {stored.video}. Give --out another folder.")
-    has_work = stored.frames or stored.drafts
-    for option in ("fps", "mask"):
-        if has_work and (before := getattr(stored, option)) != getattr(fresh, option):
-            made = f"with --{option} {before}" if before else f"without --{option}"
-            raise LidwatchError(f"{path}: it was made {made}. Do the same, or give another --out.")
-    return fresh.model_copy(update={"frames": stored.frames, "drafts": stored.drafts})
+def _options(annotations: Annotations) -> dict[str, str]:
+    mask = {"--mask": str(annotations.mask)} if annotations.mask else {}
+    return picture_options(annotations) | mask

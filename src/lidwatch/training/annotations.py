@@ -74,8 +74,14 @@ class Annotations(Section):
     format: Literal["lidwatch annotations"] = "lidwatch annotations"
     format_version: Literal[1] = 1
     video: Path
+    content_id: str | None = None
+    """Of the video, by which another under its name is known."""
     fps: float | None = None
     """What timed the frames, if they carry no times."""
+    stream: int = 0
+    rotate_deg: int = 0
+    region: tuple[int, int, int, int] | None = None
+    """With the two before it, as in `InputSettings`. The frames' pixels count from its corner."""
     mask: Path | None = None
     """The .wfm file whose units these are, if not the bundled one."""
     frames: list[FrameAnnotation] = Field(default_factory=list)

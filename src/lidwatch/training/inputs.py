@@ -8,8 +8,9 @@ from lidwatch.errors import LidwatchError
 from lidwatch.mask import Rig
 from lidwatch.observation import Floats, Gray
 from lidwatch.settings import Settings
-from lidwatch.sources.video import open_video
+from lidwatch.sources.video import View, open_video
 from lidwatch.sources.video.images import IMAGE_SUFFIXES, list_images, read_image
+from lidwatch.store.identity import identify
 from lidwatch.tracking.aam.search import habit_of
 from lidwatch.tracking.aam.shape import Pose
 from lidwatch.training.annotations import load_annotations
@@ -77,7 +78,12 @@ def _annotated(path: Path, placer: MaskPlacer) -> Iterator[Example]:
     annotations = load_annotations(path)
     if not annotations.frames:
         raise LidwatchError(f"{path}: it has no saved frame. Save one or more in the studio.")
-    video = open_video(annotations.video, annotations.fps)
+    view = View(annotations.rotate_deg, annotations.region)
+    video = open_video(annotations.video, annotations.fps, annotations.stream, view)
+    if annotations.content_id not in (None, identify(annotations.video).content_id):
+        raise LidwatchError(
+            f"{path}: {annotations.video} is another recording now. Put the original back."
+        )
     for saved in annotations.frames:
         frame = next(video.frames(max(0.0, saved.time_s - _SAME_FRAME_S)), None)
         if frame is None:

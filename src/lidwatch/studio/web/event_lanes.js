@@ -9,25 +9,32 @@ export const KINDS = {
   yawn: { colour: "#8e44ad", usualS: 4, peak: ["mouth_openness", 1] },
   nod: { colour: "#1d7a49", usualS: 1.5, peak: ["pitch_deg", -1] },
   look_away: { colour: "#c2571a", usualS: 2, peak: ["", 0] },
+  ignore: { colour: "#5d6977", peak: ["", 0] },
 };
 const IN_LANES = Object.keys(KINDS);
 const EDGE_PX = 5;
+const ARTEFACT_SHADE = "#5d697730";
 
-export const spoken = (kind) => kind.replace("_", " ");
+export const spoken = (kind) => (kind === "ignore" ? "artefact" : kind.replace("_", " "));
 
 export class EventLanes {
   names = IN_LANES.map((kind) => spoken(kind).replace(/^./, (first) => first.toUpperCase()));
-  #editor;
+  #view;
   #page;
-  #visit;
 
-  /** `visit(event)` selects an event and shows it. */
-  constructor(editor, page, visit) {
-    [this.#editor, this.#page, this.#visit] = [editor, page, visit];
+  constructor(view, page) {
+    [this.#view, this.#page] = [view, page];
+  }
+
+  get #editor() {
+    return this.#view.editor ?? { events: [] };
   }
 
   marks() {
-    const kept = this.#editor.events.filter((event) => event.status !== "rejected");
+    const { startS, endS } = this.#page.player;
+    const kept = this.#editor.events.filter(
+      (event) => event.status !== "rejected" && event.start_s >= startS && event.start_s <= endS,
+    );
     return kept.map(({ start_s, status, kind }) => [
       start_s,
       status === "undecided" ? "#9aa5b1" : KINDS[kind].colour,
@@ -41,25 +48,26 @@ export class EventLanes {
 
   press(lane, startX) {
     const { player, timeline, signals } = this.#page;
-    const editor = this.#editor;
+    const { editor, isOnItsWay } = this.#view;
+    if (!editor || isOnItsWay) return null;
     const { event, edge } = this.#grip(lane, startX);
     const pressedS = timeline.timeS(startX);
-    editor.select(event ?? null);
     const move = (x) => {
+      if (editor !== this.#view.editor) return;
       const isWhole = event && !edge;
       const lengthS = isWhole ? event.end_s - event.start_s : 0;
       const wantedS = timeline.timeS(x) + (event ? event[edge ?? "start_s"] - pressedS : 0);
-      const movedS = signals.snapped(clamp(wantedS, 0, Math.max(0, player.durationS - lengthS)));
+      const movedS = signals.snapped(clamp(wantedS, player.startS, Math.max(player.startS, player.endS - lengthS)));
       const fixedS = edge
         ? event[edge === "end_s" ? "start_s" : "end_s"]
         : signals.snapped(pressedS);
       const ends = [movedS, isWhole ? movedS + lengthS : fixedS];
-      editor.adjust({ kind: IN_LANES[lane], start_s: Math.min(...ends), end_s: Math.max(...ends) });
+      editor.adjust(event ?? null, { kind: IN_LANES[lane], start_s: Math.min(...ends), end_s: Math.max(...ends) });
       player.seek(movedS);
     };
     const release = (hasMoved) => {
       if (hasMoved) editor.commit();
-      else if (event) this.#visit(event);
+      else if (event) this.#view.visit(event);
       else player.seek(pressedS);
     };
     return { move, release };
@@ -69,15 +77,23 @@ export class EventLanes {
     const { timeline } = this.#page;
     const { events, selected } = this.#editor;
     const [fromS, toS] = [timeline.timeS(0), timeline.timeS(innerWidth)];
+    const bottom = timeline.lane(IN_LANES.length)[0];
+    const shade = (startS, endS, fillStyle) => {
+      const width = Math.max(2, timeline.x(endS) - timeline.x(startS));
+      Object.assign(pen, { fillStyle }).fillRect(timeline.x(startS), 0, width, bottom);
+    };
+    if (this.#view.artefactS !== null) {
+      const ends = [this.#view.artefactS, this.#page.player.timeS];
+      shade(Math.min(...ends), Math.max(...ends), ARTEFACT_SHADE);
+    }
     for (const event of events.filter((own) => own.end_s >= fromS && own.start_s <= toS)) {
       const [top, height] = timeline.lane(IN_LANES.indexOf(event.kind));
       const left = timeline.x(event.start_s);
       const width = Math.max(2, timeline.x(event.end_s) - left);
       const colour = event.status === "rejected" ? "#b8c0ca" : KINDS[event.kind].colour;
-      if (event === selected) {
-        pen.fillStyle = "#ffd23f50";
-        pen.fillRect(left, 0, width, timeline.lane(IN_LANES.length)[0]);
-      }
+      if (event === selected) shade(event.start_s, event.end_s, "#ffd23f50");
+      else if (event.kind === "ignore" && event.status === "confirmed")
+        shade(event.start_s, event.end_s, ARTEFACT_SHADE);
       pen.beginPath();
       pen.roundRect(left, top + 3, width, height - 6, 2);
       pen.fillStyle = colour + { confirmed: "", undecided: "28", rejected: "00" }[event.status];

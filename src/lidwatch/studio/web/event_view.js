@@ -1,171 +1,266 @@
-// The second view: the video against its signals, where events are confirmed, moved, added or deleted.
+// The video against its signals, where events are confirmed, moved, added or rejected.
 
-import { $, clock, element, hint } from "./dom.js";
-import { EventLanes, KINDS, spoken } from "./event_lanes.js";
-import { LabelEditor } from "./label_editor.js";
+import { CloseUp } from "./close_up.js";
+import { $, clock, hint } from "./dom.js";
+import { EventLanes, KINDS } from "./event_lanes.js";
+import { EventList, STATUSES } from "./event_list.js";
+import { History } from "./history.js";
 
-const LISTED_EACH_WAY = 80;
 const REPLAY_MARGIN_S = 0.4;
-const STATUSES = { confirmed: "confirmed", undecided: "to check", rejected: "deleted" };
+const REACH_S = 2; // how far from an event the playhead may go to set one of its ends
+const FRAME_S = 0.11; // the frame nearest to an event may lie this far outside it
+const EVENT_KINDS = Object.keys(KINDS).filter((kind) => kind !== "ignore");
+
+const distanceS = (event, timeS) => Math.max(event.start_s - timeS, timeS - event.end_s, 0);
 
 export class EventView {
   tool = null;
+  /** The labels of the recording in view, once there is one. */
+  editor = null;
+  history = new History(null);
+  /** Where the artefact that is being marked begins. */
+  artefactS = null;
   #isOpen = false;
-  #editor;
-  #page;
+  #isReplaying = false;
+  #journeys = 0;
+  #closeUp;
+  #list;
+  #onChange = () => this.show();
 
-  constructor(opening, page) {
-    const { player, outbox } = (this.#page = page);
-    const editor = (this.#editor = new LabelEditor(opening, outbox));
-    const onSelected = (action) => () => editor.selected && action(editor.selected);
-    const travel = (direction) => {
-      editor.travel(direction);
-      if (editor.selected) this.#visit(editor.selected);
-    };
-    this.lanes = new EventLanes(editor, page, (event) => this.#visit(event));
+  constructor(page) {
+    const { player } = (this.page = page);
+    this.#closeUp = new CloseUp(player);
+    this.#list = new EventList((event) => this.visit(event));
+    this.lanes = new EventLanes(this, page);
+    const onSelected = (action) => this.#onceSeen((event) => event && action(event));
+    const changing = (changes) => onSelected((event) => this.editor.change(event, changes(event)));
+    const nextKind = (kind) => EVENT_KINDS[(EVENT_KINDS.indexOf(kind) + 1) % EVENT_KINDS.length];
     this.keys = {
-      enter: onSelected(() => this.#decide("confirmed")),
-      delete: onSelected(() => this.#decide("rejected")),
+      enter: onSelected((event) => this.#decide(event, "confirmed")),
+      delete: onSelected((event) => this.#decide(event, "rejected")),
       r: onSelected((event) => this.#replay(event)),
-      i: onSelected(({ end_s }) =>
-        editor.commit({ start_s: player.timeS, end_s: Math.max(end_s, player.timeS) }),
+      i: changing(({ end_s }) => ({ start_s: player.timeS, end_s: Math.max(end_s, player.timeS) })),
+      o: changing(({ start_s }) => ({ start_s: Math.min(start_s, player.timeS), end_s: player.timeS })),
+      k: changing(({ kind }) => ({ kind: nextKind(kind) })),
+      x: this.#onceSeen(() => this.#markArtefact()),
+      n: () => this.go(1),
+      p: () => this.go(-1),
+      arrowdown: () => this.#goInList(1),
+      arrowup: () => this.#goInList(-1),
+      f: () => this.#closeUp.faceAt(player.timeS) && page.viewer.showFace(this.#closeUp.faceAt(player.timeS)),
+      escape: () => {
+        this.#setArtefactStart(null);
+        this.editor?.select(null);
+      },
+      "ctrl+z": () => this.#travel(-1),
+      "ctrl+y": () => this.#travel(1),
+      ...Object.fromEntries(
+        EVENT_KINDS.map((kind, at) => [at + 1, this.#onceSeen(() => this.#add(kind))]),
       ),
-      o: onSelected(({ start_s }) =>
-        editor.commit({ start_s: Math.min(start_s, player.timeS), end_s: player.timeS }),
-      ),
-      n: () => this.#go(1),
-      p: () => this.#go(-1),
-      escape: () => editor.select(null),
-      "ctrl+z": () => travel(-1),
-      "ctrl+y": () => travel(1),
-      ...Object.fromEntries(Object.keys(KINDS).map((kind, at) => [at + 1, () => this.#add(kind)])),
     };
-    $("person").value = editor.person;
-    $("person").addEventListener("input", () => (editor.person = $("person").value));
-    $("kind").addEventListener(
-      "change",
-      onSelected(() => editor.commit({ kind: $("kind").value })),
+    $("person").addEventListener("input", () => this.editor?.set("person", $("person").value));
+    $("watched").addEventListener("change", () =>
+      this.editor?.set("watched_s", $("watched").checked ? [player.startS, player.endS] : null),
     );
-    $("filter").addEventListener("change", () => {
-      editor.select(null);
-      this.#goToUndecided();
+    $("kind").addEventListener("change", () => {
+      const kind = $("kind").value;
+      changing(() => ({ kind }))();
     });
-    editor.addEventListener("change", () => this.#show());
+    $("filter").addEventListener("change", () => {
+      this.editor?.select(null);
+      this.goToUndecided();
+    });
+    player.addEventListener("frame", () => this.#followPlayhead());
   }
 
   setOpen(isOpen) {
     this.#isOpen = isOpen;
-    this.#show();
-    if (isOpen && !this.#editor.selected) this.#goToUndecided();
+    if (isOpen && !this.editor?.selected) this.goToUndecided();
+    this.#followPlayhead();
+    this.show();
   }
 
-  takeSignals(signals) {
-    this.#editor.propose(signals);
-    if (!this.#page.player.wasMoved) this.setOpen(this.#isOpen);
+  setEditor(editor) {
+    this.editor?.removeEventListener("change", this.#onChange);
+    editor.addEventListener("change", this.#onChange);
+    this.editor = editor;
+    this.#setArtefactStart(null);
   }
 
-  get #listed() {
-    const { events, selected } = this.#editor;
-    const kind = $("filter").value;
-    return events.filter((event) => !kind || event.kind === kind || event === selected);
+  /** Where the eyes of the recording in view are, as `Signals`. */
+  setEyes(eyes) {
+    this.#closeUp.setEyes(eyes);
+  }
+
+  /** The events of the part that is open, and of the kind that is gone through. */
+  get listed() {
+    const { events, selected } = this.editor;
+    const [kind, { startS, endS }] = [$("filter").value, this.page.player];
+    return events.filter(
+      (own) =>
+        own === selected ||
+        ((!kind || own.kind === kind) && own.end_s >= startS && own.start_s <= endS),
+    );
+  }
+
+  /** Until `going` is over, what the keys would act on has not been seen. */
+  async journey(going) {
+    $("events").ariaBusy = ++this.#journeys > 0;
+    try {
+      return await going();
+    } finally {
+      $("events").ariaBusy = --this.#journeys > 0;
+      this.#followPlayhead();
+    }
+  }
+
+  get isOnItsWay() {
+    return this.#journeys > 0;
   }
 
   /** Select an event, and go to the frame that shows it best. */
-  #visit(event) {
-    const { player, timeline, signals } = this.#page;
-    this.#editor.select(event);
-    timeline.reveal(event.start_s, event.end_s);
-    player.seek(signals.peakS(...KINDS[event.kind].peak, event.start_s, event.end_s));
+  visit(event) {
+    const { player, timeline, signals, viewer } = this.page;
+    return this.journey(async () => {
+      this.editor.select(event);
+      timeline.reveal(event.start_s, event.end_s);
+      await player.seek(signals.peakS(...KINDS[event.kind].peak, event.start_s, event.end_s));
+      const face = this.#closeUp.faceAt(player.timeS);
+      if (face) viewer.follow(face);
+    });
   }
 
-  /** The next event (1) or the one before (-1): from the selected one while the playhead is in it. */
-  #go(direction) {
-    const [listed, { selected }, { timeS }] = [this.#listed, this.#editor, this.#page.player];
-    const isAtSelected = selected && timeS > selected.start_s - 1 && timeS < selected.end_s + 1;
-    const next = isAtSelected
+  /** Put another recording in view. The studio has only one. */
+  async turnTo(editor) {
+    return editor === this.editor;
+  }
+
+  /** The next event (1) or the one before (-1). */
+  go(direction) {
+    this.#goInList(direction);
+  }
+
+  async goToUndecided(hasDecided = false) {
+    const { listed } = this;
+    const after = listed.indexOf(this.editor.selected) + 1;
+    const next = [...listed.slice(after), ...listed.slice(0, after)].find(
+      (own) => own.status === "undecided",
+    );
+    if (next) await this.visit(next);
+    else if (hasDecided) hint("None is left to check. Play the video to find what the tracker missed.");
+  }
+
+  show() {
+    if (!this.#isOpen || !this.editor) return;
+    const { selected, labels, reviewedS } = this.editor;
+    const { player, timeline } = this.page;
+    for (const id of ["confirm", "reject", "replay", "set-start", "set-end", "kind"])
+      $(id).disabled = !selected;
+    $("undo").disabled = !this.history.has(-1);
+    $("redo").disabled = !this.history.has(1);
+    $("kind").value = selected?.kind ?? "";
+    if ($("person").value !== labels.person) $("person").value = labels.person;
+    const [fromS, toS] = labels.watched_s ?? [];
+    $("watched").checked = fromS <= player.startS + 1 && toS >= player.endS - 1;
+    const { listed } = this;
+    const counts = Object.entries(STATUSES).map(
+      ([status, word]) => `${listed.filter((event) => event.status === status).length} ${word}`,
+    );
+    $("review").textContent = `${counts.join(", ")}.`;
+    $("coverage").textContent = reviewedS
+      ? `Any other event from ${reviewedS.map((at) => clock(at, 1)).join(" to ")} is false.`
+      : "Only the events that you decide count.";
+    this.#list.show(this.editor, listed, player.timeS);
+    timeline.redraw();
+  }
+
+  /** An action on the frame in view and the selected event. It waits for a step that is under way. */
+  #onceSeen(action) {
+    return async () => {
+      if (this.isOnItsWay || !this.editor || this.editor.isAdjusting) return;
+      const { editor } = this;
+      const { selected } = editor;
+      await this.page.player.settled;
+      if (editor !== this.editor || this.isOnItsWay || !this.page.player.frame) return;
+      const isStill = selected && editor.selected?.start_s === selected.start_s;
+      action(isStill ? editor.selected : null);
+    };
+  }
+
+  /** The selected event is the one at the playhead, or the last one while that is within reach. */
+  #followPlayhead() {
+    const { timeS, isSeeking } = this.page.player;
+    if (!this.#isOpen || !this.editor || this.isOnItsWay || isSeeking) return;
+    if (this.#isReplaying || this.editor.isAdjusting) return;
+    const { selected } = this.editor;
+    const awayS = selected ? distanceS(selected, timeS) : Infinity;
+    const { listed } = this;
+    const here = listed.findLast((own) => !distanceS(own, timeS));
+    const next = awayS <= FRAME_S ? selected : (here ?? (awayS <= REACH_S ? selected : null));
+    if (next !== selected) this.editor.select(next);
+    else if (!next) this.#list.follow(this.editor, listed, timeS);
+  }
+
+  #goInList(direction) {
+    if (!this.editor) return;
+    const [{ listed }, { selected }, { timeS }] = [this, this.editor, this.page.player];
+    const next = selected
       ? listed[listed.indexOf(selected) + direction]
       : listed[direction > 0 ? "find" : "findLast"](
           (event) => direction * (event.start_s - timeS) >= 0,
         );
-    if (next) this.#visit(next);
+    if (next) this.visit(next);
   }
 
-  #goToUndecided() {
-    const listed = this.#listed;
-    const after = listed.indexOf(this.#editor.selected) + 1;
-    const next = [...listed.slice(after), ...listed.slice(0, after)].find(
-      (own) => own.status === "undecided",
-    );
-    if (next) this.#visit(next);
-    return Boolean(next);
-  }
-
-  #decide(status) {
-    this.#editor.commit({ status });
-    if (!this.#goToUndecided())
-      hint("None is left to check. Play the video to find what the tracker missed.");
+  #decide(event, status) {
+    this.editor.change(event, { status });
+    this.goToUndecided(true);
   }
 
   #add(kind) {
-    const { player, signals } = this.#page;
+    const { player, signals } = this.page;
     const halfS = KINDS[kind].usualS / 2;
-    const [start_s, end_s] = [
-      Math.max(0, player.timeS - halfS),
-      Math.min(player.durationS, player.timeS + halfS),
-    ];
-    this.#editor.select(null);
-    this.#editor.commit({ kind, start_s: signals.snapped(start_s), end_s: signals.snapped(end_s) });
+    const start_s = signals.snapped(Math.max(player.startS, player.timeS - halfS));
+    const end_s = signals.snapped(Math.min(player.endS, player.timeS + halfS));
+    this.editor.change(null, { kind, start_s, end_s });
+  }
+
+  /** An artefact may be of any length, so it takes one press at each end. */
+  #markArtefact() {
+    const ends = [this.artefactS, this.page.player.timeS];
+    if (ends[0] === null || ends[0] === ends[1]) return this.#setArtefactStart(ends[1]);
+    this.#setArtefactStart(null);
+    this.editor.change(null, { kind: "ignore", start_s: Math.min(...ends), end_s: Math.max(...ends) });
+  }
+
+  #setArtefactStart(timeS) {
+    if (timeS === this.artefactS && timeS === null) return;
+    this.artefactS = timeS;
+    $("artefact").ariaPressed = timeS !== null;
+    hint(timeS === null ? "" : "Go to the artefact's other end and press X. Esc gives it up.", true);
+    this.page.timeline.redraw();
+  }
+
+  /** Undo (-1) or redo (1), and show what that brought back. */
+  #travel(direction) {
+    const undone = this.history.now;
+    if (this.editor?.isAdjusting || !this.history.go(direction)) return;
+    const { editor, before, after } = direction < 0 ? undone : this.history.now;
+    const [from, to] = direction < 0 ? [after, before] : [before, after];
+    editor.replace(from, to);
+    this.journey(async () => {
+      if (!(await this.turnTo(editor))) return;
+      await (editor.selected ? this.visit(editor.selected) : this.page.player.seek(from.start_s));
+    });
   }
 
   async #replay(event) {
-    const startS = Math.max(0, event.start_s - REPLAY_MARGIN_S);
-    const wasWatched = await this.#page.player.play(startS, event.end_s + REPLAY_MARGIN_S);
-    if (wasWatched && this.#editor.selected === event) this.#visit(event);
-  }
-
-  #show() {
-    if (!this.#isOpen) return;
-    const { selected, history, reviewedS } = this.#editor;
-    for (const id of ["confirm", "reject", "replay", "set-start", "set-end", "kind"])
-      $(id).disabled = !selected;
-    $("undo").disabled = !history.has(-1);
-    $("redo").disabled = !history.has(1);
-    $("kind").value = selected?.kind ?? "";
-    const listed = this.#listed;
-    const counts = Object.entries(STATUSES).map(
-      ([status, word]) => `${listed.filter((event) => event.status === status).length} ${word}`,
-    );
-    const reviewed = reviewedS
-      ? ` Labels cover ${reviewedS.map((at) => clock(at, 1)).join(" to ")}.`
-      : "";
-    $("review").textContent = `${counts.join(", ")}.${reviewed}`;
-    this.#showList(listed);
-    this.#page.timeline.redraw();
-  }
-
-  /** Hours hold thousands of events, so only those around the selected one get a row. */
-  #showList(listed) {
-    const { selected } = this.#editor;
-    const middle = selected
-      ? listed.indexOf(selected)
-      : listed.findLastIndex((own) => own.start_s < this.#page.player.timeS);
-    const shown = listed.slice(Math.max(0, middle - LISTED_EACH_WAY), middle + LISTED_EACH_WAY);
-    const rows = shown.map((event) => {
-      const length = `${(event.end_s - event.start_s).toFixed(2)} s`;
-      const cells = [spoken(event.kind), clock(event.start_s, 2), length, STATUSES[event.status]];
-      const row = {
-        className: event.status,
-        ariaCurrent: event === selected,
-        onclick: () => this.#visit(event),
-      };
-      const style = `--kind: ${KINDS[event.kind].colour}`;
-      return element(
-        "button",
-        { ...row, style },
-        ...cells.map((text) => element("span", {}, text)),
-      );
-    });
-    $("event-list").replaceChildren(...rows);
-    rows[shown.indexOf(selected)]?.scrollIntoView({ block: "center" });
+    const { player } = this.page;
+    const replay = (this.#isReplaying = {});
+    const startS = Math.max(player.startS, event.start_s - REPLAY_MARGIN_S);
+    const wasWatched = await player.play(startS, event.end_s + REPLAY_MARGIN_S);
+    if (this.#isReplaying === replay) this.#isReplaying = false;
+    if (wasWatched && this.editor.selected) this.visit(this.editor.selected);
+    else this.#followPlayhead();
   }
 }

@@ -24,7 +24,8 @@ export class Filmstrip {
     const suggested = this.#suggestions.slice(0, this.#count);
     const own = new Map([...drafts, ...saved]);
     for (const { time_s } of suggested) own.delete(time_s);
-    const others = [...own.values()].map(({ time_s, origin_px, scale_px }) => ({
+    const isInPart = ({ time_s }) => time_s >= this.#player.startS && time_s <= this.#player.endS;
+    const others = [...own.values()].filter(isInPart).map(({ time_s, origin_px, scale_px }) => ({
       time_s,
       reason: clock(time_s, 2),
       face_px: [...origin_px, FACE_MASK_UNITS * scale_px].map(Math.round),

@@ -1,49 +1,56 @@
 // The mask on the frame in view, and what is stored of every frame.
 
-import { hint } from "./dom.js";
+import { clock, hint } from "./dom.js";
 import { History } from "./history.js";
+import { isSame } from "./outbox.js";
 import { nearestInTime } from "./player.js";
 import { ask, pause } from "./server.js";
 
 const PREFIT_AFTER_MS = 80; // frames that are only passed through get none
+const NO_WORK = { saved: null, draft: null };
 
 const byTime = (frames) => new Map(frames.map((frame) => [frame.time_s, frame]));
 
-/** Sends "change" after anything, "arrive" when a frame gets its mask, "faceless" if it gets none. */
+/**
+ * Sends "change" after anything, "arrive" when a frame gets its mask, "faceless" if it gets none.
+ *
+ * A step of a frame's history is `{mask, work, source}`: what is shown, what is stored, and where a
+ * mask that is not stored came from. So saving and removing are undone as any edit is.
+ */
 export class MaskEditor extends EventTarget {
   /** The frame being edited, or null while the video plays or the other view is open. */
   timeS = null;
   mask = null;
-  /** Where a mask that is not stored came from, in words. */
-  source = "";
-  history = new History(null);
+  history = new History({ mask: null, work: NO_WORK, source: "" });
   #histories = new Map();
-  #lastSaved = new Map();
-  #outbox;
+  #shared;
 
-  constructor(rig, opening, outbox) {
+  constructor(rig, shared) {
     super();
-    this.rig = rig;
-    this.saved = byTime(opening.frames);
-    this.drafts = byTime(opening.drafts);
-    this.#outbox = outbox;
-    outbox.addEventListener("sent", () => this.#tell());
+    [this.rig, this.#shared] = [rig, shared];
+    shared.addEventListener("change", () => this.#update());
+    this.#update();
   }
 
-  /** "saved", "draft", or "" if nothing is stored of that frame. */
+  /** The mask as it was before the gesture that is under way. */
+  get settled() {
+    return this.history.now.mask;
+  }
+
+  /** "unsent", "draft", "saved", or "" if nothing is stored of that frame. */
   stateOf(timeS) {
-    if (this.drafts.has(timeS) || this.#outbox.owes(`frame ${timeS}`)) return "draft";
-    return this.saved.has(timeS) ? "saved" : "";
+    if (this.#shared.waiting.some((own) => own.change.time_s === timeS)) return "unsent";
+    return this.drafts.has(timeS) ? "draft" : this.saved.has(timeS) ? "saved" : "";
   }
 
   /** Edit a frame. It starts as it was left, else as `tracked` by the model, else pre-fitted. */
   open(timeS, tracked) {
     this.timeS = timeS;
-    this.history =
-      this.#histories.get(timeS) ??
-      this.#storedHistory() ??
-      new History(tracked ? this.rig.fromStored(tracked) : null);
-    [this.mask, this.source] = [this.history.now, tracked ? "The model's fit" : "Fitting…"];
+    const mask = tracked ? this.rig.fromStored(tracked) : null;
+    const fresh = { mask, work: NO_WORK, source: tracked ? "The model's fit" : "Fitting…" };
+    this.history = this.#histories.get(timeS) ?? this.#storedHistory() ?? new History(fresh);
+    this.#catchUp();
+    this.mask = this.settled;
     if (this.mask) this.#tell("arrive");
     else if (timeS !== null) this.#start();
     this.#tell();
@@ -58,15 +65,14 @@ export class MaskEditor extends EventTarget {
 
   /** End a gesture: it can be undone, and is kept as a draft. */
   commit(mask = this.mask) {
-    if (this.timeS === null || mask === this.history.now) return;
-    if (this.history.now) this.history.push(mask);
-    else this.history = new History(mask);
-    this.#keepDraft();
+    if (this.timeS === null || isSame(mask, this.settled)) return;
+    const [{ saved }, draft] = [this.history.now.work, this.rig.toStored(mask, this.timeS)];
+    this.#step(mask, { saved, draft: isSame(draft, saved) ? null : draft });
   }
 
   /** Undo (-1) or redo (1). */
   travel(direction) {
-    if (this.history.go(direction)) this.#keepDraft();
+    if (this.history.go(direction)) this.#store();
   }
 
   async prefit() {
@@ -86,51 +92,84 @@ export class MaskEditor extends EventTarget {
   /** Gives false if there is nothing to save. */
   save() {
     if (!this.mask) return false;
-    this.commit();
-    const { timeS } = this;
-    const frame = this.rig.toStored(this.mask, timeS);
-    this.saved.set(timeS, frame);
-    this.drafts.delete(timeS);
-    this.#lastSaved.set(timeS, this.mask);
-    this.#outbox.put(`frame ${timeS}`, () => ask("frame", "PUT", frame));
-    this.#tell();
+    const work = { saved: this.rig.toStored(this.mask, this.timeS), draft: null };
+    if (!isSame(work, this.history.now.work)) this.#step(this.mask, work);
     return true;
   }
 
-  /** Forget the frame. Its mask stays in view, so that it can be saved again. */
+  /** Forget the frame. Its mask stays in view. */
   remove() {
-    const { timeS } = this;
-    if (!this.stateOf(timeS)) return;
-    for (const store of [this.saved, this.drafts, this.#lastSaved, this.#histories])
-      store.delete(timeS);
-    this.source = "Removed";
-    this.#outbox.put(`frame ${timeS}`, () => ask(`frame?time_s=${timeS}`, "DELETE"));
+    if (!isSame(this.#work, NO_WORK)) this.#step(this.mask, NO_WORK);
+  }
+
+  get #work() {
+    const [saved, draft] = [this.saved, this.drafts].map((own) => own.get(this.timeS) ?? null);
+    return { saved, draft };
+  }
+
+  #step(mask, work) {
+    this.history.push({ mask, work, source: "Removed" });
+    this.#store();
+  }
+
+  #store() {
+    const { mask, work } = this.history.now;
+    this.mask = mask;
+    this.#histories.set(this.timeS, this.history);
+    const change = { time_s: this.timeS, before: this.#work, after: work };
+    this.#shared.put(`the frame at ${clock(this.timeS)}`, change);
+  }
+
+  /** What is stored, with the changes that are on their way. */
+  #update() {
+    const { stored, waiting } = this.#shared;
+    [this.saved, this.drafts] = [byTime(stored.frames), byTime(stored.drafts)];
+    for (const { time_s, after } of waiting.map((own) => own.change)) {
+      for (const [frames, frame] of [
+        [this.saved, after.saved],
+        [this.drafts, after.draft],
+      ]) {
+        if (frame) frames.set(time_s, frame);
+        else frames.delete(time_s);
+      }
+    }
+    if (this.#catchUp()) this.#tell("arrive");
     this.#tell();
+  }
+
+  /** Show what another tab did to this frame, as one more step. Gives true if it did anything. */
+  #catchUp() {
+    const work = this.#work;
+    if (isSame(work, this.history.now.work)) return false;
+    this.mask = isSame(work, NO_WORK) ? this.settled : this.#maskOf(work);
+    this.history.push({ mask: this.mask, work, source: "Removed" });
+    return true;
+  }
+
+  #maskOf({ saved, draft }) {
+    const mask = this.rig.fromStored(draft ?? saved);
+    return saved && draft ? { ...mask, undragged: this.rig.fromStored(saved).nudges } : mask;
   }
 
   /** The saved mask and then the draft, so that undoing a draft gives back what was saved. */
   #storedHistory() {
-    const [saved, draft] = [this.saved, this.drafts].map((store) => store.get(this.timeS));
+    const { saved, draft } = this.#work;
     if (!saved && !draft) return null;
-    const history = new History(this.rig.fromStored(saved ?? draft));
-    if (saved) this.#lastSaved.set(this.timeS, history.now);
-    if (saved && draft) history.push(this.rig.fromStored(draft));
-    return history;
+    const work = { saved, draft: saved ? null : draft };
+    return new History({ mask: this.#maskOf(work), work, source: "" });
   }
 
   async #start() {
     const history = this.history;
+    const isStillEmpty = () => history === this.history && !history.has(-1) && !history.has(1);
     await pause(PREFIT_AFTER_MS);
-    const found = history === this.history && (await this.#askPrefit());
-    if (history !== this.history) return;
-    this.history = new History(found || this.nearest());
-    this.mask = this.history.now;
+    const found = isStillEmpty() && (await this.#askPrefit());
+    if (!isStillEmpty()) return;
+    this.mask = found || this.nearest();
     const without = found === null ? "No face found" : "No pre-fit";
-    this.source = found
-      ? "Pre-fitted"
-      : this.mask
-        ? `${without}: copied from the nearest frame`
-        : without;
+    const copied = this.mask ? ": copied from the nearest frame" : "";
+    const source = found ? "Pre-fitted" : without + copied;
+    this.history = new History({ mask: this.mask, work: NO_WORK, source });
     this.#tell(this.mask ? "arrive" : "faceless");
     this.#tell();
   }
@@ -139,21 +178,6 @@ export class MaskEditor extends EventTarget {
   async #askPrefit() {
     const found = await ask(`prefit?time_s=${this.timeS}`).catch((error) => hint(error.message));
     return found && this.rig.fromStored(found);
-  }
-
-  #keepDraft() {
-    const { timeS } = this;
-    this.mask = this.history.now;
-    this.#histories.set(timeS, this.history);
-    if (this.mask === this.#lastSaved.get(timeS)) {
-      this.drafts.delete(timeS);
-      this.#outbox.put(`draft ${timeS}`, () => ask(`draft?time_s=${timeS}`, "DELETE"));
-    } else {
-      const draft = this.rig.toStored(this.mask, timeS);
-      this.drafts.set(timeS, draft);
-      this.#outbox.put(`draft ${timeS}`, () => ask("draft", "PUT", draft));
-    }
-    this.#tell();
   }
 
   #tell(what = "change") {

@@ -25,7 +25,7 @@ export class MaskTool {
     [this.#editor, this.#viewer, this.#player] = [editor, viewer, player];
     $("picture").addEventListener("dblclick", () => {
       if (this.#near !== null && editor.mask)
-        editor.commit(nudged(editor.mask, this.#near, [0, 0]));
+        editor.commit(nudged(editor.mask, this.#near, editor.mask.undragged[this.#near]));
     });
   }
 
@@ -65,7 +65,7 @@ export class MaskTool {
     if (this.isHidden) return;
     const { mask, rig } = this.#editor;
     const tracked = this.#player.frame.tracked?.vertices_px;
-    const isOwn = this.#editor.stateOf(this.#editor.timeS) || mask !== this.#editor.history.now;
+    const isOwn = this.#editor.stateOf(this.#editor.timeS) || mask !== this.#editor.settled;
     if (tracked) this.#drawWires(pen, tracked, COLOURS.tracked, mask && isOwn ? 0.35 : 0.8);
     for (const click of this.#clicks ?? []) this.#drawDot(pen, click, COLOURS.measured, 4);
     if (!mask || this.isAskingForEyes) return;

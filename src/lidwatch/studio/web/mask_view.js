@@ -4,12 +4,13 @@ import { $, hint, showStatus } from "./dom.js";
 import { Filmstrip } from "./filmstrip.js";
 import { MaskEditor } from "./mask_editor.js";
 import { MaskTool } from "./mask_tool.js";
+import { isSame } from "./outbox.js";
 import { Rig } from "./rig.js";
 import { ask, watchJob } from "./server.js";
 import { addSliders } from "./sliders.js";
 
 const KEY_STEP = 0.05;
-const MARKS = { saved: "#1d7a49", draft: "#d98a10", "": "#9aa5b1" };
+const MARKS = { saved: "#1d7a49", draft: "#d98a10", unsent: "#d98a10", "": "#9aa5b1" };
 
 export class MaskView {
   #isOpen = false;
@@ -21,9 +22,9 @@ export class MaskView {
   #strip;
   #page;
 
-  constructor(opening, page) {
-    const { player, viewer, outbox } = (this.#page = page);
-    const editor = (this.#editor = new MaskEditor(new Rig(opening.rig), opening, outbox));
+  constructor(opening, frames, page) {
+    const { player, viewer } = (this.#page = page);
+    const editor = (this.#editor = new MaskEditor(new Rig(opening.rig), frames));
     const strip = (this.#strip = new Filmstrip(editor, player));
     const { eyes, jaw } = addSliders(editor, player);
     this.#hasModel = opening.has_model;
@@ -43,7 +44,8 @@ export class MaskView {
       ",": () => jaw.moveBy(-KEY_STEP),
       ".": () => jaw.moveBy(KEY_STEP),
       h: () => this.#hide(true),
-      unnudge: () => editor.commit(editor.rig.withoutNudges(editor.mask)),
+      unnudge: () => editor.commit({ ...editor.mask, nudges: editor.mask.undragged }),
+      f: () => this.#showFace(),
       s: () => editor.save(),
       "ctrl+s": () => editor.save(),
       enter: () => editor.save() && this.#goToUnsaved(editor.timeS),
@@ -71,7 +73,7 @@ export class MaskView {
     this.#show();
   }
 
-  takeSignals({ suggestions }) {
+  takeSuggestions(suggestions) {
     this.#strip.suggest(suggestions);
     const [x, y, side] = suggestions[0].face_px;
     if (side) this.#usualFace = [-0.5, 0.5].map((half) => [x + half * side, y + half * side]);
@@ -80,7 +82,7 @@ export class MaskView {
     if (isUntouched && !this.tool.isAskingForEyes) this.#goToUnsaved(null);
   }
 
-  showFace() {
+  #showFace() {
     const { mask, rig } = this.#editor;
     const face = mask ? rig.project(mask) : this.#usualFace;
     if (face) this.#page.viewer.showFace(face);
@@ -117,7 +119,7 @@ export class MaskView {
     const show = (progress) => showStatus("training", `Training${progress}`);
     show("…");
     await outbox.emptied();
-    const left = drafts.size ? `, without ${drafts.size} unsaved edit(s)` : "";
+    const left = drafts.size ? `, without ${drafts.size} draft(s)` : "";
     const done = `Trained on ${saved.size} frame(s)${left}`;
     const state = await ask("training", "POST").then(
       () => watchJob("training", show),
@@ -131,7 +133,7 @@ export class MaskView {
     if (!isDone || !this.#isOpen) return;
     hint(state.warnings.join(" ") || "Where the mask slips: pause, mend it, save, and train again.");
     player.setPreview(true);
-    player.play(player.timeS < player.durationS - 2 ? player.timeS : 0);
+    player.play(player.timeS < player.endS - 2 ? player.timeS : player.startS);
   }
 
   #show() {
@@ -142,7 +144,7 @@ export class MaskView {
     const enabled = {
       save: mask,
       "save-next": mask,
-      unnudge: mask,
+      unnudge: mask && !isSame(mask.nudges, mask.undragged),
       remove: state,
       copy: timeS !== null && saved.size > Number(saved.has(timeS)),
       train: saved.size && !this.#isTraining,
@@ -161,11 +163,13 @@ export class MaskView {
   #describe(state) {
     const { player } = this.#page;
     if (!player.frame) return "Loading…";
-    const { source, timeS, mask } = this.#editor;
+    const { history, timeS, mask } = this.#editor;
+    const { source } = history.now;
     const own = {
       saved: "Saved",
-      draft: "Edited, not saved",
-      "": mask ? `${source}, not saved` : source,
+      unsent: "Saving…",
+      draft: "Draft. Save it to train on it",
+      "": mask ? `${source}. Save it to train on it` : source,
     };
     const isLost = player.isPreviewing && !player.frame.tracked;
     const parts = [isLost && "The model has lost the face", timeS !== null && own[state]];

@@ -38,27 +38,41 @@ export class Seconds {
   }
 }
 
-/** Sends "frame" whenever the frame changes, or playing starts or stops. */
+/** Sends "frame" when the frame changes or a seek or playing ends, "open" and "span". */
 export class Player extends EventTarget {
-  /** `{time_s, width_px, height_px, bitmap, tracked}`; `tracked` is the previewed model's mask. */
+  /**
+   * `{time_s, width_px, height_px, bitmap, tracked}`; `tracked` is the previewed model's mask.
+   * Where there is no video it is `{time_s, why}`.
+   */
   frame = null;
   speed = 1;
-  #pictures = new Seconds("pictures");
+  startS = 0;
+  endS = 0;
+  /** Whether it was asked to leave the first frame. */
+  wasMoved = false;
+  isSeeking = false;
+  /** A promise that the last seek or step is over. */
+  settled = Promise.resolve();
+  #pictures = null;
   #preview = null;
   #run = null;
   #wanted = null;
-  #isSeeking = false;
 
-  constructor(durationS) {
-    super();
-    this.durationS = durationS;
-    this.seek(0);
-    /** Whether it was asked to leave the first frame. */
-    this.wasMoved = false;
+  /** Take a recording, with no frame in view yet. `pictures.get(second)` gives its frames. */
+  open(spanS, pictures) {
+    this.frame?.bitmap?.close();
+    [this.#pictures, this.frame, this.#run, this.#wanted] = [pictures, null, null, null];
+    this.setSpan(spanS);
+    this.dispatchEvent(new Event("open"));
+  }
+
+  setSpan(spanS) {
+    [this.startS, this.endS] = spanS;
+    this.dispatchEvent(new Event("span"));
   }
 
   get timeS() {
-    return this.frame?.time_s ?? 0;
+    return this.frame?.time_s ?? this.startS;
   }
 
   get isPlaying() {
@@ -76,7 +90,7 @@ export class Player extends EventTarget {
   }
 
   seek(timeS) {
-    this.#want(() => this.#nearest(timeS));
+    return this.#want(() => this.#nearest(timeS));
   }
 
   /** Go to the next frame (1) or the one before (-1). */
@@ -90,14 +104,15 @@ export class Player extends EventTarget {
   }
 
   /** Play to the end, or a stretch. Gives true if nothing interrupted it. */
-  async play(startS = this.timeS, endS = this.durationS) {
+  async play(startS = this.timeS, endS = this.endS) {
+    if (!this.#pictures) return false;
     const run = (this.#run = {});
     [this.#wanted, this.wasMoved] = [null, true];
     try {
       let [timeS, beforeMs] = [startS, performance.now()];
       while (this.#run === run && timeS < endS) {
         const picture = await this.#nearest(timeS);
-        for (const seconds of [this.#pictures, this.#preview]) seconds?.get(Math.floor(timeS) + 1);
+        for (const seconds of [this.#pictures, this.#preview]) seconds?.get(Math.floor(timeS) + 1).catch(() => {});
         await this.#show(picture, () => this.#run === run);
         const nowMs = await nextPaint();
         timeS += this.speed * clamp((nowMs - beforeMs) / 1000, 0, MAX_TICK_S);
@@ -112,31 +127,37 @@ export class Player extends EventTarget {
   }
 
   /** Of many wishes in a row, as in scrubbing, only the latest is fetched. */
-  async #want(find) {
+  #want(find) {
+    if (!this.#pictures) return this.settled;
     [this.#run, this.#wanted, this.wasMoved] = [null, find, true];
-    if (this.#isSeeking) return;
-    this.#isSeeking = true;
-    $("stage").ariaBusy = true;
+    if (!this.isSeeking) this.settled = this.#seekAll();
+    return this.settled;
+  }
+
+  async #seekAll() {
+    $("stage").ariaBusy = this.isSeeking = true;
     while (this.#wanted) {
-      [find, this.#wanted] = [this.#wanted, null];
+      const [find, pictures] = [this.#wanted, this.#pictures];
+      this.#wanted = null;
       try {
-        await this.#show((await find()) ?? this.frame, () => !this.isPlaying);
+        const picture = await find();
+        if (picture) await this.#show(picture, () => !this.isPlaying && pictures === this.#pictures);
       } catch (error) {
         hint(error.message);
       }
     }
-    this.#isSeeking = false;
-    $("stage").ariaBusy = false;
+    $("stage").ariaBusy = this.isSeeking = false;
+    this.dispatchEvent(new Event("frame"));
   }
 
   async #nearest(wantedS) {
-    const timeS = clamp(wantedS, 0, this.durationS);
+    const timeS = clamp(wantedS, this.startS, this.endS);
     const near = nearestInTime(await this.#pictures.get(Math.floor(timeS)), timeS);
     return near ?? (await this.#beyond(timeS, 1)) ?? (await this.#beyond(timeS, -1));
   }
 
   async #beyond(timeS, direction) {
-    for (let at = Math.floor(timeS); at >= 0 && at <= this.durationS; at += direction) {
+    for (let at = Math.floor(timeS); at + 1 > this.startS && at <= this.endS; at += direction) {
       const beyond = (await this.#pictures.get(at)).filter(
         (own) => direction * (own.time_s - timeS) > 0,
       );
@@ -147,8 +168,9 @@ export class Player extends EventTarget {
 
   async #show(picture, isStillWanted) {
     const isShown = picture.time_s === this.frame?.time_s;
+    const decoded = () => picture.jpeg && createImageBitmap(new Blob([unpacked(picture.jpeg)]));
     const [bitmap, masks] = await Promise.all([
-      isShown ? this.frame.bitmap : createImageBitmap(new Blob([unpacked(picture.jpeg)])),
+      isShown ? this.frame.bitmap : decoded(),
       this.#preview?.get(Math.floor(picture.time_s)).catch((error) => {
         this.#preview = null;
         hint(error.message);

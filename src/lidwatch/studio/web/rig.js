@@ -1,7 +1,8 @@
 // The mask's geometry, as in lidwatch.mask.rig, so that a slider needs no request.
 //
 // A mask here is a stored frame's pose and units, with `nudges` in place of its vertices: how far
-// each was dragged, as a share of the scale.
+// each lies from where the units put it, as a share of the scale. A fit has some of its own, which
+// are kept as `undragged`.
 
 const RADIANS = Math.PI / 180;
 
@@ -41,7 +42,8 @@ export class Rig {
   }
 
   withoutNudges(mask) {
-    return { ...mask, nudges: this.mean.map(() => [0, 0]) };
+    const nudges = this.mean.map(() => [0, 0]);
+    return { ...mask, nudges, undragged: nudges };
   }
 
   /** The vertices in picture pixels. */
@@ -55,7 +57,7 @@ export class Rig {
   }
 
   toStored(mask, timeS) {
-    const { nudges, ...fit } = mask;
+    const { nudges, undragged, ...fit } = mask;
     const rounded = (point) => point.map((at) => Number(at.toFixed(3)));
     return { ...fit, time_s: timeS, vertices_px: this.project(mask).map(rounded) };
   }
@@ -65,7 +67,7 @@ export class Rig {
     const nudges = vertices_px.map((point, id) =>
       minus(point, plain[id]).map((by) => by / fit.scale_px),
     );
-    return { ...fit, nudges };
+    return { ...fit, nudges, undragged: nudges };
   }
 
   /** The middles of the person's right eye and left eye, in pixels. */

@@ -5,12 +5,17 @@ import { unpacked } from "./server.js";
 const MAX_STEP_S = 0.25; // frames further apart than this are not joined by a line
 
 export class Signals {
-  timeS = new Float64Array();
   traces = {};
 
-  load({ time_s, traces }) {
+  /** From the server's packed floats. */
+  constructor({ time_s, traces } = { time_s: "", traces: {} }) {
     this.timeS = new Float64Array(unpacked(time_s).buffer);
     for (const name in traces) this.traces[name] = new Float32Array(unpacked(traces[name]).buffer);
+  }
+
+  /** Become another recording's. */
+  take({ timeS, traces }) {
+    Object.assign(this, { timeS, traces });
   }
 
   /** The first frame at or after a time, or the count of frames. */

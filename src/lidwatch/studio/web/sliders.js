@@ -16,7 +16,7 @@ class Slider {
     $(holder).append(element("label", { className: "slider" }, name, this.#input, this.#output));
     // Each value is set on the mask as it was before the gesture, so that no error builds up.
     this.#input.addEventListener("input", () =>
-      editor.adjust(set(editor.history.now, this.#input.valueAsNumber)),
+      editor.adjust(set(editor.settled, this.#input.valueAsNumber)),
     );
     this.#input.addEventListener("change", () => editor.commit());
     this.#input.addEventListener("dblclick", () => this.#input.min <= 0 && this.moveTo(0));

@@ -36,6 +36,7 @@ export class Timeline {
   #lanes = { names: [] };
   #startS = 0;
   #lengthS;
+  #wantedLengthS = FIRST_WINDOW_S; // a short recording must not narrow the next one's window
   #width = 1; // kept, since asking the canvas once for each frame is slow
   #charts = { key: "", canvas: document.createElement("canvas") };
   #isHeld = false;
@@ -45,6 +46,7 @@ export class Timeline {
   constructor(player, signals) {
     [this.#player, this.#signals] = [player, signals];
     this.#setWindow(0, FIRST_WINDOW_S);
+    player.addEventListener("span", () => this.#setWindow(this.#startS, this.#wantedLengthS));
     player.addEventListener("frame", () => this.#followPlayhead());
     new ResizeObserver(this.redraw).observe(this.#canvas);
     this.#canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -70,8 +72,8 @@ export class Timeline {
   timeS(x) {
     return clamp(
       this.#startS + ((x - GUTTER_PX) / this.#width) * this.#lengthS,
-      0,
-      this.#player.durationS,
+      this.#player.startS,
+      this.#player.endS,
     );
   }
 
@@ -83,7 +85,7 @@ export class Timeline {
   /** Bring a span into view, unless it is. */
   reveal(startS, endS) {
     if (this.#isHeld || (startS >= this.#startS && endS <= this.#startS + this.#lengthS)) return;
-    const lengthS = Math.max(this.#lengthS, 1.3 * (endS - startS));
+    const lengthS = Math.max(this.#wantedLengthS, 1.3 * (endS - startS));
     this.#setWindow((startS + endS - lengthS) / 2, lengthS);
   }
 
@@ -96,9 +98,9 @@ export class Timeline {
   }
 
   #setWindow(startS, lengthS) {
-    const { durationS } = this.#player;
-    this.#lengthS = clamp(lengthS, MIN_WINDOW_S, Math.max(durationS, MIN_WINDOW_S));
-    this.#startS = Math.max(0, Math.min(startS, durationS - this.#lengthS));
+    const { startS: firstS, endS } = this.#player;
+    this.#lengthS = clamp(lengthS, MIN_WINDOW_S, Math.max(endS - firstS, MIN_WINDOW_S));
+    this.#startS = Math.max(firstS, Math.min(startS, endS - this.#lengthS));
     this.redraw();
   }
 
@@ -114,7 +116,8 @@ export class Timeline {
     const isOverview = y >= this.#overviewTop;
     const scrub = ([at]) => {
       const share = (at - GUTTER_PX) / this.#width;
-      this.#player.seek(isOverview ? share * this.#player.durationS : this.timeS(at));
+      const { startS, endS } = this.#player;
+      this.#player.seek(isOverview ? startS + share * (endS - startS) : this.timeS(at));
     };
     if (x < GUTTER_PX - 4) return null;
     // The window must not slide away under a drag.
@@ -142,6 +145,7 @@ export class Timeline {
     const heldS = this.timeS(event.offsetX);
     const lengthS = Math.max(MIN_WINDOW_S, this.#lengthS * Math.exp(event.deltaY / 350));
     this.#setWindow(heldS - ((heldS - this.#startS) * lengthS) / this.#lengthS, lengthS);
+    this.#wantedLengthS = this.#lengthS;
   }
 
   #draw() {
@@ -165,9 +169,10 @@ export class Timeline {
   /** The ruler and the traces, which change only with the window. */
   #drawnCharts(width) {
     const [startS, endS] = [this.#startS, this.#startS + this.#lengthS];
-    const key = [startS, endS, width, devicePixelRatio, this.#signals.timeS.length].join();
-    if (key === this.#charts.key) return this.#charts.canvas;
-    this.#charts.key = key;
+    const key = [startS, endS, width, devicePixelRatio].join();
+    const { traces: drawn } = this.#signals;
+    if (key === this.#charts.key && drawn === this.#charts.drawn) return this.#charts.canvas;
+    Object.assign(this.#charts, { key, drawn });
     const pen = freshPen(this.#charts.canvas, width, LANES_TOP_PX);
     Object.assign(pen, { font: "12px system-ui", textBaseline: "middle", lineWidth: 1.3 });
     Object.assign(pen, { lineJoin: "round", lineCap: "round", fillStyle: "#5d6977" });
@@ -207,10 +212,11 @@ export class Timeline {
 
   #drawOverview(pen) {
     const [top, height] = [this.#overviewTop + 5, OVERVIEW_PX - 6];
-    const toX = (timeS) => GUTTER_PX + (timeS / this.#player.durationS) * this.#width;
+    const { startS, endS } = this.#player;
+    const toX = (timeS) => GUTTER_PX + ((timeS - startS) / (endS - startS)) * this.#width;
     drawBand(pen, "Whole video", top, height, this.#width, 0);
     pen.fillStyle = "#1f62b533";
-    pen.fillRect(toX(this.#startS), top, Math.max(3, toX(this.#lengthS) - GUTTER_PX), height);
+    pen.fillRect(toX(this.#startS), top, Math.max(3, toX(startS + this.#lengthS) - GUTTER_PX), height);
     for (const [timeS, fillStyle] of this.#lanes.marks()) {
       Object.assign(pen, { fillStyle }).fillRect(toX(timeS) - 1, top + 3, 2, height - 6);
     }

@@ -15,14 +15,16 @@ export class Viewer {
   #player;
   #middle = null;
   #framing = "first";
+  #framed = null;
 
   constructor(player) {
     this.#player = player;
     player.addEventListener("frame", () => {
-      if (!this.#middle && player.frame) this.#frame(this.#corners, 1);
+      if (!this.#middle && player.frame?.bitmap) this.#frame(this.#corners, 1);
       this.redraw();
     });
-    new ResizeObserver(this.redraw).observe(this.#canvas);
+    player.addEventListener("open", () => ([this.#middle, this.#framing] = [null, "first"]));
+    new ResizeObserver(() => this.#refit()).observe(this.#canvas);
     $("brightness").addEventListener("input", this.redraw);
     this.#canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     onGestures(
@@ -40,6 +42,7 @@ export class Viewer {
   }
 
   showWhole() {
+    if (!this.#player.frame?.bitmap) return;
     this.#frame(this.#corners, 1);
     this.#framing = "chosen";
   }
@@ -51,6 +54,7 @@ export class Viewer {
 
   /** Frame a face that has left the view in part or, if the user chose the view, altogether. */
   follow(points) {
+    if (!this.#middle) return;
     const box = boxOf(points.map((point) => this.toScreen(point)));
     const isCut = box.some(([low, high], axis) => low < 0 || high > this.#size[axis]);
     const isGone = box.some(([low, high], axis) => high < 0 || low > this.#size[axis]);
@@ -74,7 +78,14 @@ export class Viewer {
     return point.map((at, axis) => (at - this.#size[axis] / 2) / this.zoom + this.#middle[axis]);
   }
 
+  /** What was framed stays so when the room for it changes. */
+  #refit() {
+    if (this.#middle && this.#framed && this.#size[0]) this.#frame(...this.#framed);
+    this.redraw();
+  }
+
   #frame(points, margin) {
+    this.#framed = [points, margin];
     const box = boxOf(points);
     this.#middle = box.map(([low, high]) => (low + high) / 2);
     const zooms = box.map(([low, high], axis) => this.#size[axis] / (margin * (high - low)));
@@ -86,7 +97,7 @@ export class Viewer {
   #hold(held, screenPoint) {
     const there = this.#toPicture(screenPoint);
     this.#middle = this.#middle.map((at, axis) => at + held[axis] - there[axis]);
-    this.#framing = "chosen";
+    [this.#framing, this.#framed] = ["chosen", null];
     this.redraw();
   }
 
@@ -109,7 +120,7 @@ export class Viewer {
   #draw() {
     const pen = freshPen(this.#canvas, ...this.#size);
     const frame = this.#player.frame;
-    if (!frame) return;
+    if (!frame?.bitmap) return;
     const corner = this.toScreen(this.#corners[0]);
     if ($("brightness").value > 1) pen.filter = `brightness(${$("brightness").value})`;
     pen.imageSmoothingQuality = this.#player.isPlaying ? "low" : "high";
