@@ -15,9 +15,9 @@ import polars as pl
 from benchmarks.timing import LIDWATCH, cost_of, print_table
 from lidwatch.settings import Settings
 from lidwatch.study.fitting import fit_model
+from lidwatch.study.sessions import Session, read_study
 from lidwatch.study.validation.findings import tables_of
 from lidwatch.study.validation.measuring import Measurements, as_table, measure_study
-from lidwatch.study.validation.sheet import Session, read_study
 
 MEASURES = ("drowsiness", "half_shut_share", "mean_openness", "perclos")
 OUTCOMES = ("mean_speed_per_s", "lapses")

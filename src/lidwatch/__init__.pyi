@@ -19,5 +19,6 @@ from .pipeline.analysis import rescore as rescore
 from .pipeline.stream import Stream as Stream
 from .settings import Settings as Settings
 from .settings import load_settings as load_settings
+from .study.analysing import analyze_study as analyze_study
 
 __version__: str

@@ -11,7 +11,7 @@ from lidwatch.tracking.aam.gabor import find_eyes
 from lidwatch.tracking.aam.haar import HaarDetector
 from lidwatch.tracking.aam.morphology import enhance
 from lidwatch.tracking.aam.shape import EYE_CORNERS, POSE_PARAMETERS, Face, Pose
-from lidwatch.tracking.aam.view import FaceWindow
+from lidwatch.tracking.aam.view import FaceView
 from lidwatch.training.appearances import lay_texels
 from tests.aam.support import OPEN, fitted
 
@@ -77,7 +77,7 @@ def test_a_view_shows_each_point_where_it_says(scale_px, roll_deg):
     pose = Pose(rotation_from_deg(0, 0, roll_deg), scale_px, np.array([400.0, 300.0]))
     spot_px = pose.origin_px + 0.3 * scale_px
     apart_px = np.hypot(*(np.indices((600, 800))[::-1] - spot_px[:, None, None]))
-    view = FaceWindow((255 * np.exp(-((apart_px / (0.06 * scale_px)) ** 2))).astype(np.uint8), pose)
+    view = FaceView((255 * np.exp(-((apart_px / (0.06 * scale_px)) ** 2))).astype(np.uint8), pose)
     middle_px = (np.indices(view.picture.shape)[::-1] * view.picture).sum(
         axis=(1, 2)
     ) / view.picture.sum()

@@ -13,7 +13,7 @@ import pytest
 import lidwatch
 from lidwatch import LidwatchError, load_settings
 from lidwatch.models import weights_folder
-from lidwatch.output.plot import MAX_POINTS
+from lidwatch.output.traces import MAX_POINTS
 from tests.batch.drives import write_drive
 from tests.support import lid_signal, program, write_table
 

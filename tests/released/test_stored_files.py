@@ -23,7 +23,7 @@ from lidwatch.sources.video import VideoFile
 from lidwatch.store import freshness
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.journal import read_manifest
-from lidwatch.study.validation.sheet import read_study
+from lidwatch.study.sessions import read_study
 from lidwatch.tracking.aam.model import load_model, save_model
 from lidwatch.training import train
 from lidwatch.training.annotations import load_annotations

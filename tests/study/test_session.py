@@ -17,7 +17,7 @@ from lidwatch.study.logs import read_log
 from lidwatch.study.outcomes import outcomes_of
 from lidwatch.study.session.plan import make_plan
 from lidwatch.study.session.running import Participant, running_session
-from lidwatch.study.validation.sheet import read_study
+from lidwatch.study.sessions import read_study
 
 TWO_FRAMES_MS = 2 * 1000 / 60
 # Answers each stimulus after its delay (null: never; negative: before it), and notes how long

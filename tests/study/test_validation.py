@@ -12,8 +12,8 @@ import lidwatch
 from lidwatch.cli.app import app
 from lidwatch.errors import LidwatchError
 from lidwatch.settings import Settings, load_settings
+from lidwatch.study.sessions import read_study
 from lidwatch.study.validation.measuring import as_table, measure_study
-from lidwatch.study.validation.sheet import read_study
 from tests.support import lid_signal, write_table
 
 PEOPLE = ("=1+1", "<img src=x onerror=alert(1)>", "c", "d")
@@ -135,7 +135,7 @@ def facts(sessions):
         (
             own.person,
             own.name,
-            own.recording,
+            own.chunks,
             own.is_rested,
             [log.rows.write_csv() for _, log in own.logs],
         )
@@ -164,22 +164,63 @@ def test_a_folder_needs_no_sheet(folder):
 @pytest.mark.parametrize(
     ("column", "cell", "message"),
     [
-        (0, "", "the person or the session is empty"),
-        (1, "rested", "this session has another recording"),
+        (0, "", "it is empty"),
         (2, "lost.mp4", "there is no file"),
         (2, "0-1.csv", "another session's too"),
         (3, "lost.txt", "no such file"),
         (3, "0-1.pvt.tsv", "another session's too"),
         (4, 11, "rating is 11"),
         (5, "late", "not a number"),
-        (5, 20_500, "mostly outside the recording"),
     ],
 )
 def test_a_wrong_row_is_named(column, cell, message, folder, out):
     rows = [ROWS[0], [*ROWS[1][:column], cell, *ROWS[1][column + 1 :]]]
     sheet = write_sheet(folder / "wrong.csv", rows)
-    with pytest.raises(LidwatchError, match=f"wrong.csv, line 3: .*{message}"):
+    with pytest.raises(LidwatchError, match=f"wrong.csv, line 3.*{message}"):
         measure_study(read_study(sheet), out, Settings())
+
+
+def test_a_bad_session_is_left_out_and_named(folder, out, tmp_path):
+    (folder / "broken.mp4").write_bytes(b"no video")
+    (folder / "empty.tsv").write_text("onset,response_time\n")
+    shutil.copyfile(folder / "0-1.csv", folder / "spare.csv")
+    rows = [
+        *ROWS[4:6],
+        ["e", "rested", "broken.mp4", "", 3, ""],
+        ["f", "rested", "", "", 3, ""],
+        ["g", "rested", "spare.csv", "empty.tsv", "", ""],
+        [*ROWS[6][:5], 20_500],
+    ]
+    command("validate", write_sheet(folder / "bad.csv", rows), "--out", tmp_path)
+    sessions = pl.read_csv(tmp_path / "sessions.csv")
+    assert sessions.filter(task="pvt")["person"].to_list() == ["c", "c"]
+    page = (tmp_path / "report.html").read_text()
+    assert all(f"{person} / rested was left out" in page for person in "efg")
+    assert "It was left out. Check the clock offset" in page
+
+
+def test_a_task_that_outlasts_its_recording_is_partly_unseen(folder, out):
+    sheet = write_sheet(folder / "late.csv", [[*ROWS[4][:5], 85]])
+    found = measure_study(read_study(sheet), out, Settings())
+    assert found.sessions[0]["coverage"] == pytest.approx(120 / 177, abs=0.01)
+    assert "The rest counts as unseen" in found.notes[0]
+
+
+def test_a_break_is_no_time_on_task(folder, out):
+    onsets_s = np.r_[0:60:4, 105:165:4].astype(float)
+    write_table(folder / "break.tsv", onset=onsets_s, response_time=0.3 + 0 * onsets_s)
+    sheet = write_sheet(folder / "break.csv", [["c", "rested", "2-1.csv", "break.tsv", "", 0]])
+    epochs = as_table(measure_study(read_study(sheet), out, Settings()).epochs).filter(task="pvt")
+    assert epochs["start_s", "end_s"].rows() == [(0, 57), (105, 162)]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_rested"),
+    [("rested2", True), ("Baseline B", True), ("S01", True), ("restricted", False), ("10", False)],
+)
+def test_a_rested_session_is_known_by_its_name(name, is_rested, folder):
+    sheet = write_sheet(folder / "named.csv", [["c", name, *ROWS[4][2:]]])
+    assert read_study(sheet)[0].is_rested == is_rested
 
 
 def test_a_pebl_log_is_not_aligned_without_an_offset(folder, out):

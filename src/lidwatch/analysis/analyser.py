@@ -72,6 +72,10 @@ class Analyser(ABC):
         """The measures of the whole stream so far."""
         return self._aggregator.whole(self.end_s)
 
+    def scored_totals(self) -> Window:
+        """The same, with a drowsiness score."""
+        return self._scored(self.totals())
+
     def window(self, end_s: float, length_s: int) -> Window:
         """The measures and score of a stretch within the last hour."""
         return self._scored(self._aggregator.measures(end_s, length_s))

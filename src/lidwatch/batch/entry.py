@@ -13,6 +13,7 @@ from lidwatch.batch.index import has_index, write_index
 from lidwatch.batch.inputs import Found, assign_folders, find_recordings
 from lidwatch.batch.job import Job, Outcome
 from lidwatch.batch.run import Dispatcher, outcome_of_error
+from lidwatch.batch.study_tables import renew_study_tables
 from lidwatch.batch.tasks import run_whole
 from lidwatch.batch.workers import open_workers, usable_cores
 from lidwatch.errors import LidwatchError
@@ -151,6 +152,7 @@ def rescore_many(
             Job((path,), folder, Request(wanted, given, labelled, report), is_rescoring=True)
         )
     outcomes = run_jobs(todo, out, jobs, scheduler, progress, on_outcome)
+    notes += renew_study_tables(out, (own.folder for own in outcomes if own.has_result))
     return finished_batch(outcomes, out, notes, is_lone=len(todo) == 1 and paths[0] in named)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch.batch.index import is_own_table
+from lidwatch.batch.study_tables import is_study_table
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.inputs import refuse_address
 from lidwatch.sources import TABLE_SUFFIXES
@@ -83,7 +84,8 @@ def _search(folder: Path, seen: set[Path]) -> Iterator[Found]:
     yield from map(Found, videos)
     if len(images) > max(1, len(videos) + len(tables)):
         yield Found(folder, is_guess=True)
-    yield from (Found(table, is_guess=True) for table in tables if not is_own_table(table))
+    others = (table for table in tables if not (is_own_table(table) or is_study_table(table)))
+    yield from (Found(table, is_guess=True) for table in others)
     for inner in sorted(folders):
         yield from _search(inner, seen)
 

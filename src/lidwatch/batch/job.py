@@ -20,6 +20,8 @@ class Job:
     is_rescoring: bool = False
     is_guess: bool = False
     """It was found in a folder and may be something else, such as a table of labels."""
+    may_go_beside: bool = True
+    """Otherwise the folder's name says whose result it holds, and another's is moved out of it."""
 
     @property
     def path(self) -> Path:

@@ -55,10 +55,12 @@ def run_whole(job: Job, progress: analysis.Progress | None) -> Outcome:
     if job.is_rescoring:
         earlier = StoredRecording(StoredResult(job.path))
         request = earlier.rescoring_with(job.request)
-        folder = analysis.write_result(earlier, job.folder, request, progress, may_go_beside=True)
+        folder = analysis.write_result(
+            earlier, job.folder, request, progress, may_go_beside=job.may_go_beside
+        )
         return Outcome(job.path, folder, "rescored")
     needed, folder = analysis.renew(
-        job.paths, job.folder, job.request, progress, may_go_beside=True
+        job.paths, job.folder, job.request, progress, may_go_beside=job.may_go_beside
     )
     shutil.rmtree(_parts_folder(job), ignore_errors=True)
     return Outcome(job.path, folder, needed)
@@ -90,7 +92,9 @@ def join_parts(job: Job, starts_s: Sequence[float], progress_file: ProgressFile)
     except (OutOfStepError, FileNotFoundError):  # the latter if the input has changed meanwhile
         return run_whole(job, progress_file.tell)
     request, tell = with_earlier_labels(job.request, job.folder, job.path), progress_file.tell
-    folder = analysis.write_result(recording, job.folder, request, tell, may_go_beside=True)
+    folder = analysis.write_result(
+        recording, job.folder, request, tell, may_go_beside=job.may_go_beside
+    )
     del recording  # Windows deletes no file that is mapped
     shutil.rmtree(_parts_folder(job), ignore_errors=True)
     return Outcome(job.path, folder, "analysed")

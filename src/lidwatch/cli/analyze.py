@@ -62,10 +62,20 @@ def demo(
 @app.command()
 def analyze(
     context: typer.Context,
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Videos, folders or tables.")
-    ],
     out: Out,
+    inputs: Annotated[
+        list[Path] | None, typer.Argument(metavar="INPUT...", help="Videos, folders or tables.")
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A study's sessions, in place of INPUT. Gives measures.csv."
+        ),
+    ] = None,
+    rested: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The sheet's baseline session.  [default: 1 or rested]"),
+    ] = None,
     report: Report = True,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -95,24 +105,30 @@ def analyze(
     assignments: options.Assignments = None,
 ) -> None:
     """Find blinks, closures, yawns, PERCLOS, AECS and the alarms that would have sounded."""
-    from lidwatch.batch import analyze_many
+    import lidwatch
 
+    if bool(inputs) == bool(sheet):
+        raise typer.BadParameter("give INPUT or --sheet, and not both.")
+    if (join or profile) if sheet else rested:
+        raise typer.BadParameter("--rested is for a sheet, and --join and --profile are for INPUT.")
+    run = (
+        partial(lidwatch.analyze_study, sheet, rested=rested)
+        if sheet
+        else partial(lidwatch.analyze_many, inputs or [], profile=profile, join=join)
+    )
     run = partial(
-        analyze_many,
-        inputs,
+        run,
         out,
         settings=options.settings_from(context),
-        profile=profile,
         report=report,
         overlay=overlay,
         jobs=jobs,
         scheduler=scheduler,
-        join=join,
         markers=markers,
         sync=sync,
         start_time=start_time,
     )
-    show_batch(run, inputs)
+    show_batch(run, [sheet] if sheet else inputs or [])
 
 
 @app.command()

@@ -22,14 +22,14 @@ def export(
             "--format",
             "-f",
             metavar="NAME",
-            help="parquet, excel, bids, elan or openlabel; may be repeated.",
+            help="parquet, excel, bids, elan, openlabel, svg, pdf or methods; may be repeated.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to put the files.")],
     frames: Annotated[bool, typer.Option(help="Include the data of every frame.")] = True,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
-    """Write results as Parquet, Excel, BIDS events, ELAN or ASAM OpenLABEL."""
+    """Write results for other programs, or as a figure and a methods paragraph for a paper."""
     from lidwatch.output import exports
     from lidwatch.store.folder import find_results
     from lidwatch.store.naming import folder_names

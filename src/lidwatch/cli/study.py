@@ -34,7 +34,7 @@ Rested = Annotated[
     typer.Option(metavar="NAME", help="The rested session or condition.  [default: 1 or rested]"),
 ]
 Epoch = Annotated[int, typer.Option(min=5, max=1200, metavar="SECONDS", help="An epoch's length.")]
-Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="People analysed at once.")]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Recordings analysed at once.")]
 Column = Annotated[str, typer.Option(metavar="NAME", help="A simulator log's column.")]
 TimeUnit = Annotated[str, typer.Option(metavar="s|ms|us", help="Of a simulator log.")]
 LaneUnit = Annotated[str, typer.Option(metavar="m|cm|ft", help="Of a simulator log.")]
@@ -250,12 +250,12 @@ def _settings(context: typer.Context) -> Settings:
 
 
 def _measure(context: typer.Context) -> Measurements:
+    from lidwatch.study.sessions import read_study
     from lidwatch.study.validation.measuring import measure_study
-    from lidwatch.study.validation.sheet import read_study
 
     given, settings = context.params, _settings(context)
-    sessions = read_study(Path(given["path"]), given["rested"], _drive_options(context))
-    with progress_bar("People") as progress:
+    sessions = read_study(Path(given["path"]), given["rested"], _drive_options(context), settings)
+    with progress_bar("Recordings") as progress:
         found = measure_study(
             sessions, Path(given["out"]), settings, given["epoch"], given["jobs"], progress
         )

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lidwatch.observation import Floats
+from lidwatch.observation import Span as Span
 
-Span = tuple[float, float]
-"""A start and an end in seconds. Both belong to the span, so one frame's label can be met."""
 _Places = NDArray[np.intp]
 
 
 def match_spans(found: Sequence[Span], labelled: Sequence[Span]) -> list[tuple[int, int]]:
     """Places in `found` and `labelled` of as many overlapping pairs as can be made.
 
-    Of equally many pairs, those with the greatest intersection over union are taken.
+    Of equally many pairs, those with the greatest intersection over union are taken. Both ends
+    belong to a span, so one frame's label can be met.
     """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching

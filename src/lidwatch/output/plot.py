@@ -8,11 +8,9 @@ from plotly.graph_objects import Figure, Scatter
 from plotly.subplots import make_subplots
 
 from lidwatch.errors import LidwatchError
-from lidwatch.observation import MAX_STEP_S
+from lidwatch.output.traces import trace_of
 from lidwatch.store.result import StoredResult
 
-MAX_POINTS = 8000
-"""A longer trace keeps the lowest and highest value of each stretch, so no blink is lost."""
 _ROWS = ("Eyes open", "Mouth", "Events", "Windows")
 _MEASURES = ("perclos", "drowsiness", "coverage")
 
@@ -67,15 +65,5 @@ def plot_result(result: StoredResult, start_s: float = 0.0, end_s: float = inf) 
 
 
 def _trace(frames: pl.DataFrame, column: str) -> Scatter:
-    """The line breaks wherever the value is unknown or frames are missing."""
-    points, gap_s = frames.select(x="time_s", y=column), MAX_STEP_S
-    if points.height > MAX_POINTS:
-        stretch_s = 2 * (points["x"][-1] - points["x"][0]) / MAX_POINTS
-        stretches = points.group_by(at=pl.col("x") // stretch_s, maintain_order=True)
-        ends = stretches.agg(pl.col("x").first(), high=pl.col("y").max(), low=pl.col("y").min())
-        points = pl.concat(ends.select("x", y=end) for end in ("high", "low"))
-        points, gap_s = points.sort("x", maintain_order=True), max(gap_s, 2 * stretch_s)
-    holes = points.filter(pl.col("x").diff() > gap_s).select(pl.col("x") - gap_s / 2)
-    points = pl.concat([points, holes], how="diagonal").sort("x", maintain_order=True)
-    x, y = points["x"].to_numpy(), points["y"].to_numpy()
+    x, y = trace_of(frames, column)
     return Scatter(x=x, y=y, name=column, mode="lines", line_width=1.3, showlegend=False)

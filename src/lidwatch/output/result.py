@@ -6,6 +6,7 @@ from html import escape
 from math import inf
 from typing import TYPE_CHECKING
 
+from lidwatch.output.methods import methods_text
 from lidwatch.output.verdict import Verdict, judge
 from lidwatch.store.result import StoredResult
 
@@ -20,6 +21,11 @@ class Result(StoredResult):
     def verdict(self) -> Verdict:
         """The level, from `danger` to `clear`, with its words and notes."""
         return judge(self.summary)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, from the settings and versions that made this result."""
+        return methods_text([self.summary])
 
     def _repr_html_(self) -> str:
         verdict = self.verdict

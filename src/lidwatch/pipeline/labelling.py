@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from lidwatch.analysis.corrections import Corrections
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.evaluation.correcting import corrections_of
@@ -38,20 +39,25 @@ def find_labels(
     return found, notes
 
 
-def correct(draft: Path, provenance: Provenance, automatic: Summary) -> Summary:
-    """Write a draft's tables again as its labels have it, alerts and all."""
-    labels, start_s = provenance.study.labels, provenance.input.start_s
-    assert labels
+def corrections_in(folder: Path, summary: Summary) -> Corrections | None:
+    """What the summary's labels, if it has any, make of the folder's automatic events."""
+    if not (labels := summary.study.labels):
+        return None
     events, doubtful = (
         {kind: own[kind] for kind in LABEL_KINDS if kind in own}
         for own in (labels.events, labels.doubtful)
     )
     truth = Truth(events, labels.span_s, doubtful, ignored=labels.ignored)
-    found = read_rows(draft / files.EVENTS, Event)
-    corrections = corrections_of(found, truth.within(start_s, automatic.totals.end_s))
+    found = read_rows(folder / files.AUTOMATIC[files.EVENTS], Event)
+    return corrections_of(found, truth.within(summary.totals.start_s, summary.totals.end_s))
+
+
+def correct(draft: Path, provenance: Provenance, automatic: Summary) -> Summary:
+    """Write a draft's tables again as its labels have it, alerts and all."""
     for name, kept in files.AUTOMATIC.items():
         if (draft / name).exists():
             (draft / name).rename(draft / kept)
+    corrections, start_s = corrections_in(draft, automatic), provenance.input.start_s
     stored, profile = StoredObservations(draft / files.OBSERVATIONS), provenance.given_profile
     analyser = OnlineAnalyser(provenance.settings, stored.source, profile, start_s, corrections)
     with TableWriter(draft, [files.EPISODES, files.ALERTS]) as log:

@@ -76,8 +76,8 @@ class Table:
             is_unknown = texts.str.to_lowercase().is_in(_UNKNOWN)
             values = self._with_decimal_points(texts, name).cast(pl.Float64, strict=False)
             if (wrong := (values.is_null() & ~is_unknown).arg_true()).len():
-                cause = f"{name} is {texts[wrong[0]][:40]!r}, which is not a number"
-                raise self.error(wrong[0], cause, "Correct the cell or leave it empty.")
+                cause = f"{texts[wrong[0]][:40]!r} is not a number"
+                raise self.cell_error(wrong[0], name, cause, "Correct it or leave it empty.")
         if (infinite := values.is_infinite().arg_true()).len():
             raise self.error(
                 infinite[0], f"{name} is infinite", "Correct the cell or leave it empty."

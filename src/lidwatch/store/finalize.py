@@ -13,7 +13,6 @@ import numpy as np
 from lidwatch import __version__
 from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.alerts import Alert, AlertKind, Cause, Episode
-from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.corrections import Corrections, Spans
 from lidwatch.analysis.events import Event, EventKind
 from lidwatch.analysis.measures import Block, Window
@@ -25,10 +24,12 @@ from lidwatch.store.clock_columns import add_clock_columns
 from lidwatch.store.freshness import scoring_fingerprint
 from lidwatch.store.log import StoredObservations
 from lidwatch.store.summary import Provenance, Summary, Totals
-from lidwatch.store.tables import TableWriter, read_episodes, read_rows, read_vehicle
+from lidwatch.store.tables import TableWriter, join, read_episodes, read_rows, read_vehicle
 from lidwatch.store.vehicle import VehicleChange
 from lidwatch.wording import clock
 
+WHOLE = "recording"
+"""The name of the block that is all of a recording."""
 SMALL_EYE_PX = 14
 SEVERAL_FACES = (
     "Several faces were in view, and the largest that stayed was taken for the driver's. "
@@ -49,14 +50,9 @@ def finalize(log: Path, provenance: Provenance, corrections: Corrections | None 
     episodes, faces = read_episodes(log), Counter[str]()
     events, measured, peak_drowsiness = list[Event](), dict[Block, Window](), -inf
 
-    def updates() -> Iterator[Update]:
-        for block in StoredObservations(log / files.OBSERVATIONS).blocks():
-            faces.update(_count_faces(block))
-            yield analyser.push(block)
-        yield analyser.finish()
-
     with TableWriter(log, names) as tables:
-        for update in updates():
+        for update in analyser.run(StoredObservations(log / files.OBSERVATIONS).blocks()):
+            faces.update(_count_faces(join(own.observations for own in update.signals)))
             tables.add_frames(update.signals)
             tables.add_rows(files.WINDOWS, update.windows)
             peak_drowsiness = max([peak_drowsiness, *(own.drowsiness for own in update.windows)])
@@ -65,9 +61,9 @@ def finalize(log: Path, provenance: Provenance, corrections: Corrections | None 
         events.sort(key=lambda event: event.start_s)
         tables.add_rows(files.EVENTS, events)
         tables.add_rows(files.EPISODES, episodes)
-        if blocks:
-            rows = ((spreadsheet_text(block.name), *measured[block]) for block in blocks)
-            tables.add_rows(files.BLOCKS, rows)
+        if provenance.study.markers is not None:
+            rows = [(spreadsheet_text(block.name), *measured[block]) for block in blocks]
+            tables.add_rows(files.BLOCKS, rows or [(WHOLE, *analyser.scored_totals())])
         tables.sync()
     if clocks := provenance.study.clocks(provenance.input.started_at):
         for name in (*names, files.ALERTS):

@@ -80,7 +80,7 @@ def replace_provisional(draft: Path, folder: Path) -> None:
         # They have no digests, so only an edit of their columns can be told.
         names = (files.FRAMES, files.EVENTS, files.WINDOWS)
         edited = [name for name in names if has_added_columns(folder / name)]
-        swap(draft, folder, {name: _keep(folder, name) for name in edited})
+        swap(draft, folder, {name: kept_name(folder, name) for name in edited})
 
 
 def _is_empty(folder: Path) -> bool:
@@ -116,11 +116,12 @@ def _leaving(draft: Path, folder: Path) -> dict[str, str | None]:
         is_lone_overlay = name == files.OVERLAY and name not in new
         if digest == new.get(name) or (is_lone_overlay and is_drawn_alike):
             continue
-        leaving[name] = _keep(folder, name) if is_lone_overlay or name not in unedited else None
+        leaving[name] = kept_name(folder, name) if is_lone_overlay or name not in unedited else None
     return leaving
 
 
-def _keep(folder: Path, name: str) -> str:
+def kept_name(folder: Path, name: str) -> str:
+    """A free name for a file that a user has edited. A warning tells of it."""
     stem, suffix = name.split(".")
     names = (f"{stem}.kept-{number}.{suffix}" for number in count(1))
     kept = next(own for own in names if not (folder / own).exists())

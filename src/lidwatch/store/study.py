@@ -51,7 +51,7 @@ class StudyFacts(BaseModel):
     person: str | None = None
     session: str | None = None
     markers: list[Block] | None = None
-    """On the clock of `sync`."""
+    """On the clock of `sync`. With an empty list, the one block is the whole recording."""
     sync: list[tuple[float, float]] = []
     """Times of the recording, each with what another device's clock read then."""
     utc_sync: list[tuple[float, datetime]] = []
@@ -73,4 +73,5 @@ class StudyFacts(BaseModel):
 
     def updated(self, newer: "StudyFacts") -> Self:
         """These facts, with those that `newer` gives in their place."""
-        return self.model_copy(update={name: value for name, value in newer if value})
+        given = {name: own for name, own in newer if own != StudyFacts.model_fields[name].default}
+        return self.model_copy(update=given)

@@ -17,12 +17,12 @@ _UNTIMED_SAMPLED_S = 60.0
 def open_footage(paths: Sequence[Path], settings: Settings) -> Video:
     """One recording from its chunks, in order, as `settings.input` turns, crops and cuts it."""
     wanted = settings.input
-    video = _open(paths, wanted, wanted.stream)
+    video = open_chunks(paths, wanted)
     if wanted.stream is not None or video.facts.stream_count == 1:
         return video
     sizes_px = [_face_size_px(paths, settings, own) for own in range(video.facts.stream_count)]
     if max(sizes_px):
-        video = _open(paths, wanted, sizes_px.index(max(sizes_px)))
+        video = open_chunks(paths, wanted, sizes_px.index(max(sizes_px)))
     why = "shows a face best" if max(sizes_px) else "was taken, though none shows a face"
     video.facts.remarks.append(
         f"Of the file's {len(sizes_px)} video streams, stream {video.facts.stream} {why}. "
@@ -31,7 +31,9 @@ def open_footage(paths: Sequence[Path], settings: Settings) -> Video:
     return video
 
 
-def _open(paths: Sequence[Path], wanted: InputSettings, stream: int | None) -> Video:
+def open_chunks(paths: Sequence[Path], wanted: InputSettings, stream: int | None = None) -> Video:
+    """The same without looking for a face: `stream`, or the settings' own, or the file's main."""
+    stream = wanted.stream if stream is None else stream
     video = open_video(paths[0], wanted.fps, stream, View.of(wanted))
     if later := paths[1:]:
         options = (wanted.fps, video.facts.stream, View.of(wanted))
@@ -49,7 +51,7 @@ def _face_size_px(paths: Sequence[Path], settings: Settings, stream: int) -> flo
     weights, total_px = weights_folder(), 0.0
     search = DriverSearch(weights, FaceMesh(weights), settings.tracking.seat)
     with suppress(LidwatchError):  # a stream that cannot be read, or lacks the region, has no face
-        video = _open(paths, settings.input, stream)
+        video = open_chunks(paths, settings.input, stream)
         start_s = video.facts.start_s
         length_s = (video.facts.stated_end_s or start_s + _UNTIMED_SAMPLED_S) - start_s
         for sample in range(_SAMPLES):

@@ -8,7 +8,7 @@ import numpy as np
 
 from lidwatch.observation import Floats, Gray
 from lidwatch.tracking.aam.shape import Pose
-from lidwatch.tracking.aam.view import VIEW_ORIGIN_PX, VIEW_PX_PER_UNIT, VIEW_SIZE, FaceWindow
+from lidwatch.tracking.aam.view import VIEW_ORIGIN_PX, VIEW_PX_PER_UNIT, VIEW_SIZE, FaceView
 
 _FLIP_X = np.diag([-1.0, 1.0, 1.0])
 
@@ -32,7 +32,7 @@ class Example:
 
     def cut_out(self) -> Self:
         """The same face in a small upright picture of its own."""
-        view, pose = FaceWindow(self.picture, self.pose), self.pose
+        view, pose = FaceView(self.picture, self.pose), self.pose
         sides = (pose.camera() @ view.linear / (VIEW_PX_PER_UNIT, -VIEW_PX_PER_UNIT)).T
         return replace(
             self,

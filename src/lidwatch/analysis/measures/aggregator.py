@@ -153,7 +153,6 @@ class WindowAggregator:
     def measures(self, end_s: float, length_s: int) -> Window:
         """An unscored window. It starts on a whole second, and not before the stream does."""
         start_s = self._start_s + max(0, ceil(end_s - self._start_s - 1e-6) - length_s)
-        self._make_room(end_s)
         sums = self._seconds[self._row(start_s) : self._row(end_s)].sum(axis=0)
         return _measures(start_s, end_s, sums)
 

@@ -48,7 +48,10 @@ def write_bids(result: Result, to: ExportFolder) -> None:
         .select("onset", "duration", "trial_type", *_SECONDS, *_UNITLESS)
         .sort("onset", maintain_order=True)
     )
-    entities = _entities(to.stem)
+    entities, study = _entities(to.stem), result.summary.study
+    if study.person and study.session and to.stem == result.folder.resolve().name:
+        names = {"sub": study.person, "ses": study.session, "task": "drive"}
+        entities = {key: _label(name.removeprefix(f"{key}-")) for key, name in names.items()}
     parts = [f"{key}-{entities[key]}" for key in _ENTITIES if key in entities]
     folders = [part for part in parts if part.startswith(("sub-", "ses-"))]
     name = "/".join([*folders, "beh", "_".join([*parts, "events"])])

@@ -1,6 +1,7 @@
 """Choosing the writer."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
@@ -9,6 +10,7 @@ from lidwatch.output.exports.destination import ExportFolder
 from lidwatch.output.exports.elan import write_elan
 from lidwatch.output.exports.openlabel import write_openlabel
 from lidwatch.output.exports.tabular import write_parquet, write_workbook
+from lidwatch.output.exports.timeline import write_timeline
 from lidwatch.output.result import Result
 from lidwatch.store.naming import safe_name
 
@@ -18,6 +20,9 @@ FORMATS: dict[str, Callable[[Result, ExportFolder], None]] = {
     "bids": write_bids,
     "elan": write_elan,
     "openlabel": write_openlabel,
+    "svg": partial(write_timeline, kind="svg"),
+    "pdf": partial(write_timeline, kind="pdf"),
+    "methods": lambda result, to: to.text(f"{to.stem}.methods.txt", result.methods + "\n"),
 }
 _SUFFIXES = {"xlsx": "excel", "eaf": "elan"}
 
@@ -40,10 +45,23 @@ def export(
     frames: bool = True,
     force: bool = False,
 ) -> list[Path]:
-    """Write a result into the folder `out` as parquet, excel, bids, elan or openlabel.
+    """Write a result for another program, or for a paper.
 
-    The files, which are returned, are called after `name` or else the result's folder. Without
-    `frames` the per-frame data are left out. A file that differs is replaced only with `force`.
+    Args:
+        result: A result, or its folder.
+        format: `parquet`, `excel`, `bids`, `elan`, `openlabel`, `svg`, `pdf` or `methods`.
+        out: The folder to write into.
+        name: What the files are called after. By default it is the result's folder.
+        frames: Whether to include the data of every frame.
+        force: Whether to replace a file that differs.
+
+    Returns:
+        The files that were written.
+
+    Example:
+        ```python
+        lidwatch.export("results/drive", "pdf", "figures")
+        ```
     """
     write = FORMATS[format_named(format)]
     result = result if isinstance(result, Result) else Result(result)

@@ -20,9 +20,12 @@ SHEET_ROWS = 1_048_575
 def write_parquet(result: Result, to: ExportFolder) -> None:
     """One file for each table, with a column that names the recording, so that they stack."""
     metadata = {"lidwatch_summary": json.dumps(result.summary.for_sharing(), ensure_ascii=False)}
+    study = result.summary.study
+    names = {"recording": to.stem, "person": study.person, "session": study.session}
+    columns = {column: pl.lit(name) for column, name in names.items() if name}
     for name, table in _tables(result, to.has_frames):
         content = io.BytesIO()  # Polars would turn a full disk into an error of its own
-        table.with_columns(recording=pl.lit(to.stem)).write_parquet(content, metadata=metadata)
+        table.with_columns(**columns).write_parquet(content, metadata=metadata)
         with to.file(f"{to.stem}.{name}.parquet") as scratch:
             scratch.write_bytes(content.getbuffer())
 

@@ -1,44 +1,46 @@
 """Analysing each person's recordings with their rested profile, and aligning them with the logs."""
 
-import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import ceil, floor, isfinite, nan
-from multiprocessing import get_context
+from math import floor, isfinite, nan
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from lidwatch.analysis.measures import Window
+from lidwatch.analysis.corrections import Spans
+from lidwatch.analysis.measures import Block, Window
 from lidwatch.analysis.measures.drowsiness import MIN_COVERAGE, Evidence
 from lidwatch.analysis.offline import OfflineAnalyser
-from lidwatch.analysis.signals import Profile
 from lidwatch.analysis.signals.learning import LEARNING_S
+from lidwatch.batch.entry import run_jobs
+from lidwatch.batch.workers import usable_cores
 from lidwatch.errors import LidwatchError
+from lidwatch.observation import Span
 from lidwatch.output.result import Result
-from lidwatch.pipeline.analysis import MIN_CALIBRATION_S, Progress, analyze
+from lidwatch.pipeline.analysis import Progress
+from lidwatch.pipeline.inputs import is_table
+from lidwatch.pipeline.labelling import corrections_in
 from lidwatch.settings import Settings
-from lidwatch.sources import TABLE_SUFFIXES
+from lidwatch.store.finalize import WHOLE as WHOLE
+from lidwatch.store.freshness import Request
+from lidwatch.store.summary import Totals
+from lidwatch.study.analysing import analyse_sessions
+from lidwatch.study.logs import TaskLog
 from lidwatch.study.outcomes import outcomes_of
-from lidwatch.study.session.journal import session_names
+from lidwatch.study.sessions import Session
 from lidwatch.study.validation.ddaw import Run
-from lidwatch.study.validation.sheet import Session
 
 RESULTS = "results"
-WHOLE = "recording"
-"""The task of the rows that cover a whole recording. Their outcome is the rating."""
 MEASURES = tuple(
     name
     for name in ("drowsiness", *(name for name in Window._fields if name != "drowsiness"))
     if name not in ("start_s", "end_s", "coverage", "drowsiness_cues")
 )
-_CONFIRMED_AFTER_S = 15.0  # by then, every event that ended in an epoch has been counted
+_OUTSIDE_SLACK = 0.02
 _OF_EYES = ("perclos", "perclos_without_blinks", "half_shut_share", "mean_openness", "lid_droop")
 
-Span = tuple[float, float]
 Row = dict[str, object]
 
 
@@ -60,20 +62,25 @@ def measure_study(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Measurements:
-    """Analyse what `out` lacks, and measure every session. People are worked on side by side."""
-    people: dict[str, list[tuple[Session, Path]]] = {}
-    names = session_names([(session.person, session.name) for session in sessions])
-    for session, name in zip(sessions, names, strict=True):
-        people.setdefault(session.person, []).append((session, out / RESULTS / name))
-    has_video = any(own.recording.suffix.lower() not in TABLE_SUFFIXES for own in sessions)
-    jobs = min(len(people), jobs or (os.cpu_count() or 1 if has_video else 1))
-    work, found = partial(_measure_person, settings=settings, epoch_s=epoch_s), Measurements()
-    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        for done, own in enumerate((pool.map if jobs > 1 else map)(work, people.values()), 1):
-            for name, rows in vars(own).items():
-                getattr(found, name).extend(rows)
-            if progress:
-                progress(done, len(people))
+    """Analyse what `out` lacks, and measure every session. One that cannot be is left out."""
+    has_video = not all(is_table(chunk) for own in sessions for chunk in own.chunks)
+    jobs, results = min(len(sessions), jobs or (usable_cores() if has_video else 1)), out / RESULTS
+    run = partial(
+        run_jobs, out=results, jobs=jobs, scheduler=None, progress=progress, on_outcome=None
+    )
+    outcomes, notes = analyse_sessions(sessions, results, Request(settings), run)
+    found = Measurements()
+    for session, outcome in zip(sessions, outcomes, strict=True):
+        if outcome.has_result:
+            _add_session(found, session, Result(outcome.folder), epoch_s)
+        else:
+            found.notes.append(
+                f"{session.title} was left out: {session.problem or outcome.problem}"
+            )
+        found.notes += (f"{session.title}: a log was left out. {note}" for note in session.notes)
+    if not found.sessions:
+        raise LidwatchError(f"No session can be measured. {found.notes[0]}")
+    found.notes += notes
     return found
 
 
@@ -82,39 +89,11 @@ def as_table(rows: list[Row]) -> pl.DataFrame:
     return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
 
 
-def _measure_person(
-    sessions: list[tuple[Session, Path]], settings: Settings, epoch_s: int
-) -> Measurements:
-    found, profile = Measurements(), None
-    for session, folder in sorted(sessions, key=lambda own: not own[0].is_rested):
-        try:
-            analyze(session.recording, folder, settings=settings, profile=profile, report=False)
-        except LidwatchError as error:
-            raise LidwatchError(f"{session.origin}: {error}") from error
-        result = Result(folder)
-        _add_session(found, session, result, epoch_s)
-        if session.is_rested and profile is None:
-            profile = _rested_profile(result)
-    if profile is None:
-        found.notes.append(
-            f"Person {sessions[0][0].person} has no usable rested session, so each of their "
-            "recordings is measured against itself."
-        )
-    return found
-
-
-def _rested_profile(result: Result) -> Profile | None:
-    profile = max((own.profile for own in result.summary.profile), key=lambda p: p.learnt_from_s)
-    perclos = result.summary.totals.perclos
-    is_usable = profile.learnt_from_s >= MIN_CALIBRATION_S and perclos is not None and perclos < 0.5
-    return profile if is_usable else None
-
-
 def _add_session(found: Measurements, session: Session, result: Result, epoch_s: int) -> None:
-    duration_s, title = result.summary.totals.duration_s, f"{session.person} / {session.name}"
-    whole = _epochs((0.0, duration_s), duration_s, epoch_s)
+    totals, title = result.summary.totals, session.title
+    whole = _epochs(totals.start_s, totals.end_s, epoch_s)
     tasks = [(origin, log) for origin, log in session.logs if log.task != "kss"]
-    epochs = [_epochs(log.span_s, duration_s, epoch_s) if log.span_s else [] for _, log in tasks]
+    epochs = [_task_epochs(log, totals.end_s, epoch_s) for _, log in tasks]
     measured = _measure(result, {span for spans in (whole, *epochs) for span in spans})
     names = {"person": session.person, "session": session.name, "rested": session.is_rested}
 
@@ -127,12 +106,19 @@ def _add_session(found: Measurements, session: Session, result: Result, epoch_s:
                 f"{title}: the {log.task} log has no times or no clock offset, so it is set beside "
                 "the whole recording."
             )
-        elif not spans or spans[-1][1] - spans[0][0] < (log.span_s[1] - log.span_s[0]) / 2:
-            raise LidwatchError(
-                f"{origin}: the {log.task} log runs from {log.span_s[0]:.0f} to "
-                f"{log.span_s[1]:.0f} s, mostly outside the recording's {duration_s:.0f} s. "
-                "Correct the clock offset."
+        elif (outside := _share_outside(spans, totals)) > _OUTSIDE_SLACK:
+            found.notes.append(
+                f"{title}: the {log.task} log runs from {log.span_s[0]:.0f} to {log.span_s[1]:.0f} "
+                f"s, and the recording from {totals.start_s:.0f} to {totals.end_s:.0f} s. "
+                + (
+                    f"It was left out. Check the clock offset of {origin}."
+                    if outside > 1 - MIN_COVERAGE
+                    else "The rest counts as unseen."
+                )
             )
+            if outside > 1 - MIN_COVERAGE:
+                continue
+        found.notes += (f"{title}: {note}" for note in log.notes)
         if log.left_out:
             found.notes.append(f"{title}: {log.left_out} {log.task} trials were out of focus.")
         found.sessions.append(row(log.task, spans or whole) | outcomes_of(log))
@@ -145,7 +131,8 @@ def _add_session(found: Measurements, session: Session, result: Result, epoch_s:
     rating = float(np.mean([value for _, value in run.ratings])) if run.ratings else nan
     found.sessions.append(row(WHOLE, whole) | {"kss": rating})
     for span in whole:
-        nearest = min(run.ratings, key=lambda own: abs(own[0] - span[1]), default=(0, nan))[1]
+        end_s = span[1] - totals.start_s
+        nearest = min(run.ratings, key=lambda own: abs(own[0] - end_s), default=(0, nan))[1]
         found.epochs.append(row(WHOLE, [span]) | {"kss": nearest} | measured[span][1])
     if result.summary.totals.coverage < MIN_COVERAGE:
         share = f"{result.summary.totals.coverage:.0%}"
@@ -153,12 +140,13 @@ def _add_session(found: Measurements, session: Session, result: Result, epoch_s:
 
 
 def _run(session: Session, result: Result) -> Run:
-    duration_s, timed, untimed = result.summary.totals.duration_s, [], []
+    start_s, duration_s = result.summary.totals.start_s, result.summary.totals.duration_s
+    timed, untimed = [], []
     for _, log in session.logs:
         if log.task == "kss":
             for time_s, rating in log.rows.drop_nans("rating").select("onset_s", "rating").rows():
                 if isfinite(time_s):
-                    timed.append((time_s, rating))
+                    timed.append((time_s - start_s, rating))
                 else:
                     untimed.append(rating)
     return Run(
@@ -167,38 +155,43 @@ def _run(session: Session, result: Result) -> Run:
         duration_s,
         0.0 if result.summary.given_profile else LEARNING_S,
         sorted(timed + ([(duration_s, float(np.mean(untimed)))] if untimed else [])),
-        result.alerts.filter(kind="drowsy")["time_s"].to_list(),
+        (result.alerts.filter(kind="drowsy")["time_s"] - start_s).to_list(),
     )
 
 
-def _epochs(span_s: Span, duration_s: float, epoch_s: int) -> list[Span]:
-    """Stretches from the span's start, within the recording. A short remainder joins the last."""
-    start_s, end_s = max(0, floor(span_s[0])), min(floor(span_s[1]) + 1, ceil(duration_s - 1e-3))
-    if end_s <= start_s:
-        return []
+def _task_epochs(log: TaskLog, recorded_s: float, epoch_s: int) -> list[Span]:
+    """On whole seconds, and without the breaks. Those past the recording's end are unseen."""
+    spans = [(floor(start_s), floor(end_s) + 1) for start_s, end_s in log.stretches_s]
+    return [
+        epoch
+        for start_s, end_s in spans
+        for epoch in _epochs(start_s, recorded_s if 0 < end_s - recorded_s < 1 else end_s, epoch_s)
+    ]
+
+
+def _epochs(start_s: float, end_s: float, epoch_s: int) -> list[Span]:
+    """Stretches from the start. A short remainder joins the last."""
     starts_s = [start_s + at * epoch_s for at in range(max(1, round((end_s - start_s) / epoch_s)))]
     return list(zip(starts_s, [*starts_s[1:], end_s], strict=True))
 
 
+def _share_outside(spans: list[Span], totals: Totals) -> float:
+    within_s = Spans(spans).overlap_s(totals.start_s, totals.end_s)
+    return 1 - within_s / (sum(end_s - start_s for start_s, end_s in spans) or 1)
+
+
 def _measure(result: Result, spans: set[Span]) -> dict[Span, tuple[Window, Evidence]]:
     """Score the stored observations again, since a task's minutes are not the recording's."""
-    observations, summary = result.observations, result.summary
-    analyser = OfflineAnalyser(summary.settings, summary.profile)
-    waiting, measured = sorted(spans, key=lambda span: -span[1]), {}
-
-    def known_until_s() -> Iterator[float]:
-        for block in observations.blocks():
-            analyser.push(block)
-            yield analyser.end_s - _CONFIRMED_AFTER_S
-        analyser.finish()
-        yield np.inf
-
-    for until_s in known_until_s():
-        while waiting and waiting[-1][1] <= until_s:
-            start_s, end_s = span = waiting.pop()
-            window = analyser.window(float(end_s), round(end_s - start_s))
-            measured[span] = window, analyser.evidence(window)
-    return measured
+    summary, blocks = result.summary, [Block("", *span) for span in spans]
+    corrections = corrections_in(result.folder, summary)
+    analyser = OfflineAnalyser(
+        summary.settings, summary.profile, summary.totals.start_s, blocks, corrections
+    )
+    return {
+        (block.start_s, block.end_s): (window, analyser.evidence(window))
+        for update in analyser.run(result.observations.blocks())
+        for block, window in update.blocks
+    }
 
 
 def _averages(windows: list[Window]) -> Row:

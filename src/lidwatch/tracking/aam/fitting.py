@@ -9,7 +9,7 @@ from lidwatch.mask.equations import INNER_LIPS
 from lidwatch.observation import Floats, Gray
 from lidwatch.tracking.aam.appearance import Appearance, Texels
 from lidwatch.tracking.aam.shape import EYE_CORNERS, POSE_PARAMETERS, Face, ShapeModel
-from lidwatch.tracking.aam.view import FaceWindow, Singles, edge_directions, sample
+from lidwatch.tracking.aam.view import FaceView, Singles, edge_directions, sample
 
 # Neighbouring texels err together, so each is worth less against the priors than its variance says.
 _SHAPE_PRIOR, _APPEARANCE_PRIOR = 10.0, 4.0
@@ -37,7 +37,7 @@ class Fit(NamedTuple):
     """How far the fit took the typical vertex, in mask units."""
     looks: Singles
     """The weight of each appearance mode."""
-    view: FaceWindow
+    view: FaceView
 
 
 class LevelFitter:
@@ -68,7 +68,7 @@ class LevelFitter:
 
     def fit(self, gray: Gray, face: Face, rounds: int, looks: Singles | None = None) -> Fit:
         """Improve `face`. Each of up to `rounds` rounds weighs the texels and linearises anew."""
-        view, appearance, moving = FaceWindow(gray, face.pose), self._appearance, self._moving
+        view, appearance, moving = FaceView(gray, face.pose), self._appearance, self._moving
         features = edge_directions(view.picture, self._texels.halvings)
         vertices, start_px = self._vertices(face)
         points_px = start_px
@@ -128,12 +128,12 @@ class LevelFitter:
         vertices = self._mean + (face.weights @ self._flat_basis).reshape(-1, 3)
         return vertices, face.pose.project(vertices)
 
-    def _sample(self, features: Singles, view: FaceWindow, points_px: Floats) -> Singles:
+    def _sample(self, features: Singles, view: FaceView, points_px: Floats) -> Singles:
         """I(x) of Eq. 1."""
         at_px = (view.locate(points_px).T / 2**self._texels.halvings).astype(np.float32)
         return sample(features, at_px @ self._texels.warp).ravel()
 
-    def _visibility(self, face: Face, points_px: Floats, view: FaceWindow) -> Singles:
+    def _visibility(self, face: Face, points_px: Floats, view: FaceView) -> Singles:
         """0 for the texels of triangles that face away, and for those beyond the picture."""
         facing = self._normals @ face.pose.rotation[2].astype(np.float32)
         visible = ((facing - _EDGE_ON) / (_FACING - _EDGE_ON)).clip(0, 1)
@@ -152,7 +152,7 @@ class LevelFitter:
         weights = trust.astype(np.float32)[texels.cells] * visible
         return np.concatenate([weights, weights]), variance
 
-    def _linearise(self, face: Face, vertices: Floats, looks: Singles, view: FaceWindow) -> None:
+    def _linearise(self, face: Face, vertices: Floats, looks: Singles, view: FaceView) -> None:
         """How each residual falls with each parameter of pose and shape."""
         slopes, moving = self._appearance.slopes, self._moving
         along_x, along_y = -(slopes[0] + looks @ slopes[1:]).reshape(2, 2, -1)

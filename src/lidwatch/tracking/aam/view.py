@@ -20,7 +20,7 @@ _ALIASING_SCALE = 2.2
 _FAINT_EDGE = 0.7  # of the face's mean edge strength: such an edge counts half
 
 
-class FaceWindow:
+class FaceView:
     """Every face is shown the same way up and at `VIEW_PX_PER_UNIT`, whatever its yaw and pitch."""
 
     def __init__(self, gray: Gray, pose: Pose) -> None:
