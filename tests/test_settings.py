@@ -1,6 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
+from typer.main import get_command
 
 from lidwatch import LidwatchError, load_settings
+from lidwatch.cli.app import app
+from lidwatch.settings import InputSettings, MonitorSettings, SettingsError, TrackingSettings
 from tests.support import run_lidwatch
 
 
@@ -61,3 +67,46 @@ def test_a_wrong_flag_is_one_line_on_standard_error(tmp_path):
     done = run_lidwatch("analyze", "any.mp4", "--out", tmp_path, "--seat", "back")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert "tracking.seat = 'back'" in done.stderr
+
+
+def test_every_option_of_the_monitor_is_a_setting():
+    options = {each.name for each in get_command(app).commands["monitor"].params}
+    sections = (InputSettings, TrackingSettings, MonitorSettings)
+    settings = {name for section in sections for name in section.model_fields}
+    assert options - settings == {"config", "preset", "assignments"}
+    assert set(MonitorSettings.model_fields) <= options
+
+
+@pytest.mark.parametrize(
+    ("typed", "source"),
+    [("0", "0"), ('"0"', "0"), ('"Cab IR"', "Cab IR"), ('"rtsp://a/b"', "rtsp://a/b")],
+)
+def test_a_camera_in_a_file_is_not_taken_for_a_path(tmp_path, typed, source):
+    (tmp_path / "0").touch()
+    (tmp_path / "cab.toml").write_text(f"[monitor]\nsource = {typed}\n")
+    assert load_settings(tmp_path / "cab.toml").monitor.source == source
+
+
+def test_wrong_lines_cost_only_their_own_settings(tmp_path):
+    lines = (
+        "[monitor]",
+        "mqtt = a:b",
+        "port = -1",
+        "source = 2",
+        "[alerts]",
+        "fault_s = 7",
+        "x = ",
+    )
+    (tmp_path / "cab.toml").write_text("\r\n".join(lines), newline="")
+    with pytest.raises(SettingsError, match="line 2") as caught:
+        load_settings(tmp_path / "cab.toml")
+    assert [name for name, _ in caught.value.faults] == ["mqtt", "x", "monitor.port"]
+    assert caught.value.usable == load_settings(
+        overrides={"monitor.source": 2, "alerts.fault_s": 7}
+    )
+
+
+def test_the_shipped_settings_of_a_box_are_sound(tmp_path):
+    shipped = (Path(__file__).parents[1] / "deploy/cab.toml").read_text()
+    (tmp_path / "cab.toml").write_text(re.sub(r"(?m)^#(?=\w)", "", shipped))
+    assert load_settings(tmp_path / "cab.toml").monitor.quota_mb == 8000

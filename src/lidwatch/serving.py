@@ -5,7 +5,7 @@ import socket
 import threading
 import webbrowser
 from asyncio import CancelledError
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import quote
@@ -37,6 +37,8 @@ class Site(NamedTuple):
     token: str
     ticket: str
     """Good for one visit, in place of the token."""
+    token_problem: str | None = None
+    """Why the token could not be kept, and so lasts for this run only."""
 
     @property
     def address(self) -> str:
@@ -48,24 +50,36 @@ class Site(NamedTuple):
         webbrowser.open(f"{self.root}?token={self.ticket}")
 
 
-def _stored_token(page_name: str) -> str:
-    """This user's token for one kind of page. It is kept, so that a bookmark or a tab lasts."""
+def _stored_token(page_name: str) -> tuple[str, str | None]:
+    """This user's token for one kind of page, and why it cannot be kept, if it cannot.
+
+    It is kept so that a bookmark or a tab lasts.
+    """
     path = user_state_path("lidwatch") / f"{page_name}.token"
     with suppress(LidwatchError):
         if len(token := read_text(path, max_bytes=1000).strip()) >= _MIN_TOKEN_LENGTH:
-            return token
+            return token, None
     token = secrets.token_urlsafe(24)
-    with suppress(OSError):  # the token then lasts for this run only
+    try:
         write_atomically(path, token, private=True)
-    return token
+    except OSError as error:
+        return token, f"{path}: {error.strerror}. The token lasts only for this run."
+    return token, None
 
 
 class Guard:
     """Refuses other hosts (DNS rebinding), other origins, a missing token and large uploads."""
 
-    def __init__(self, app: ASGIApp, site: Site, port: int, takes_any_host: bool) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        site: Site,
+        port: int,
+        takes_any_host: bool,
+        open_paths: Collection[str] = (),
+    ) -> None:
         self._app, self._token = app, quote(site.token)
-        self._takes_any_host = takes_any_host
+        self._takes_any_host, self._open_paths = takes_any_host, open_paths
         self._cookie, self._tickets = f"lidwatch_{port}", [site.ticket]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,7 +89,7 @@ class Guard:
             await PlainTextResponse(refusal[1], refusal[0])(scope, receive, send)
             return
         headers = list(_HEADERS)
-        if "token" in request.query_params:
+        if "token" in request.query_params and not self._is_open(request):
             cookie = f"{self._cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
             headers.append((b"set-cookie", cookie.encode()))
 
@@ -95,7 +109,7 @@ class Guard:
             return 403, "This page answers only at localhost."
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return 403, "Other sites may not use this page."
-        if not self._has_token(request):
+        if not (self._is_open(request) or self._has_token(request)):
             return 401, "Open the address that lidwatch printed, with its ?token=… part."
         if (
             "transfer-encoding" in headers
@@ -106,6 +120,9 @@ class Guard:
                 f"An upload must state its length, of {MAX_UPLOAD_BYTES // 10**6} MB at most.",
             )
         return None
+
+    def _is_open(self, request: HTTPConnection) -> bool:
+        return request.scope["path"] in self._open_paths
 
     def _has_token(self, request: HTTPConnection) -> bool:
         in_address = quote(request.query_params.get("token", ""))
@@ -122,11 +139,17 @@ class Guard:
 
 @contextmanager
 def serving(
-    app: ASGIApp, page_name: str, port: int = 0, host: str = "127.0.0.1", token: str | None = None
+    app: ASGIApp,
+    page_name: str,
+    port: int = 0,
+    host: str = "127.0.0.1",
+    token: str | None = None,
+    open_paths: Collection[str] = (),
 ) -> Iterator[Site]:
     """Serve `app` on a thread. Port 0 takes any that is free.
 
     Without a `token` of the user's choice, it has the one that is kept for `page_name`.
+    The `open_paths` need no token, so they must tell nothing private.
     """
     if not is_loopback(host) and len(token or "") < _MIN_TOKEN_LENGTH:
         raise LidwatchError(
@@ -136,17 +159,18 @@ def serving(
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError) as error:
+    except (OSError, OverflowError, TypeError) as error:  # the last for a name that is none
         raise LidwatchError(
-            f"Cannot listen at {host}:{port} ({error}). Choose another port."
+            f"Cannot listen at {host}:{port} ({error}). Choose another port or host."
         ) from error
     port = listener.getsockname()[1]
     # Without this, each small answer waits 40 ms for the browser's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     root = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-    site = Site(root, token or _stored_token(page_name), secrets.token_urlsafe(24))
+    own_token, token_problem = (token, None) if token else _stored_token(page_name)
+    site = Site(root, own_token, secrets.token_urlsafe(24), token_problem)
     config = uvicorn.Config(
-        Guard(app, site, port, takes_any_host=bool(token)),
+        Guard(app, site, port, takes_any_host=bool(token), open_paths=open_paths),
         log_config=None,  # or it would close every other handler in the process
         log_level="error",
         lifespan="off",

@@ -1,5 +1,8 @@
 """Every setting with its default, and reading them from a TOML file and from flags."""
 
+import hashlib
+import json
+import os
 import re
 import socket
 import tomllib
@@ -26,9 +29,10 @@ Seconds = Annotated[float, Field(gt=0, le=3600)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Degrees = Annotated[float, Field(gt=0, le=90)]
 MIN_REGION_PX = 32
-_MAX_DEPTH = 100
+_MAX_DEPTH, _MAX_BAD_LINES = 100, 20
 _DEVICE_NAME = r"^[A-Za-z0-9_.-]{1,64}$"  # it is a level of an MQTT topic
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 def _typed_region(given: object) -> object:
@@ -147,6 +151,9 @@ class AlertSettings(Section):
         return self
 
 
+_Link = Annotated[Literal["camera", "mqtt", "webhook"], _ANY_CASE]
+
+
 def _host_name() -> str:
     return re.sub(r"[^A-Za-z0-9_.-]", "_", socket.gethostname())[:64] or "lidwatch"
 
@@ -154,24 +161,29 @@ def _host_name() -> str:
 class MonitorSettings(Section):
     """Each field is the `lidwatch monitor` option of the same name."""
 
+    source: str | None = Field(default=None, repr=False, coerce_numbers_to_str=True)
+    profile: Path | None = None
     out: Path | None = None
+    quota_mb: Annotated[float, Field(gt=0)] | None = None
     rollover_min: Annotated[int, Field(ge=1, le=1440)] = 60
     jsonl: bool = False
     mute: bool = False
     hook: str | None = None
     vehicle: Path | None = None
     pace: Annotated[float, Field(ge=0)] = 1.0
-    camera_options: tuple[str, ...] = ()
+    camera_options: Annotated[tuple[str, ...], _ONE_OR_MORE] = ()
     unattended: bool = False
     dashboard: bool = True
     host: str = "127.0.0.1"
-    port: Annotated[int, Field(ge=0, le=65535)] = 0
-    device: str = Field(default_factory=_host_name, pattern=_DEVICE_NAME)
+    port: Annotated[int, Field(ge=0, le=65535)] | None = None
+    device: str = Field(
+        default_factory=_host_name, pattern=_DEVICE_NAME, coerce_numbers_to_str=True
+    )
     mqtt: str | None = Field(default=None, repr=False)
     webhook: str | None = Field(default=None, repr=False)
     webhook_episodes: bool = False
     ca_file: Path | None = None
-    allow_plaintext: tuple[str, ...] = ()
+    allow_plaintext: Annotated[tuple[_Link, ...], _ONE_OR_MORE] = ()
     outbox: Path | None = None
     lsl: bool = False
     clips: bool = False
@@ -189,6 +201,20 @@ class Settings(Section):
     monitor: MonitorSettings = Field(default_factory=MonitorSettings, exclude=True)
     """Never stored: it changes no result, and its addresses may hold passwords."""
 
+    def digest(self) -> str:
+        """The same wherever the alerts are decided alike. It leaves out `monitor`."""
+        text = json.dumps(self.model_dump(mode="json"), sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+class SettingsError(LidwatchError):
+    """Its message is the first fault. A monitor that nobody attends goes on with the rest."""
+
+    usable: Settings
+    """With the default in place of whatever is wrong."""
+    faults: list[tuple[str, str]]
+    """Each one's setting, as far as that is known, and its message."""
+
 
 PRESETS: dict[str, dict[str, object]] = {
     "default": {},
@@ -203,43 +229,49 @@ def load_settings(
     base: Settings | None = None,
 ) -> Settings:
     """`base` or the defaults, then a preset, the file, and overrides such as `alerts.sleep_s`."""
-    from_file = _read_file(Path(path)) if path else {}
+    faults: list[tuple[str, str]] = []
+    where, from_file = path or "Settings", _read_file(Path(path), faults) if path else {}
     name = str(preset or from_file.get("preset", "default")).strip().lower()
     from_file.pop("preset", None)
     if name not in PRESETS:
-        raise LidwatchError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+        faults.append(("", f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}."))
     tree: dict[str, Any] = base.model_dump() if base else {}
-    for dotted, value in {**PRESETS[name], **from_file, **(overrides or {})}.items():
+    for dotted, value in {**PRESETS.get(name, {}), **from_file, **(overrides or {})}.items():
         section, _, key = _plain(dotted).partition(".")
         if not key:
-            raise LidwatchError(
-                f"{path or 'Settings'}: {dotted} is in no section. Use one of: "
-                f"{', '.join(Settings.model_fields)}."
-            )
+            sections = ", ".join(Settings.model_fields)
+            faults.append(("", f"{where}: {dotted} is in no section. Use one of: {sections}."))
         # Pydantic would take it as 1 or 0.
-        if isinstance(value, bool) and not _takes(f"{section}.{key}", bool):
-            raise LidwatchError(
-                f"{path or 'Settings'}: {dotted} cannot be true or false. Give a value."
-            )
-        tree.setdefault(section, {})[key] = value
-    try:
-        return Settings.model_validate(tree)
-    except ValidationError as error:
-        raise LidwatchError(
-            f"{path or 'Settings'}: {explain(error)}. See docs/settings.md."
-        ) from error
+        elif isinstance(value, bool) and not _takes(f"{section}.{key}", bool):
+            faults.append((dotted, f"{where}: {dotted} cannot be true or false. Give a value."))
+        else:
+            tree.setdefault(section, {})[key] = value
+    settings, refused = _without_refused(tree)
+    faults += [(name, f"{where}: {why}. See docs/settings.md.") for name, why in refused.items()]
+    if faults:
+        error = SettingsError(faults[0][1])
+        error.usable, error.faults = settings, faults
+        raise error
+    return settings
 
 
 def settings_from_stored(stored: Mapping[str, Any]) -> tuple[Settings, list[str]]:
     """What this version takes of a result's settings, and the names of those that it does not."""
-    tree, unknown = deepcopy(dict(stored)), list[str]()
+    settings, refused = _without_refused(deepcopy(dict(stored)))
+    return settings, list(refused)
+
+
+def _without_refused(tree: dict[str, Any]) -> tuple[Settings, dict[str, str]]:
+    """Takes from `tree` whatever is not valid, and gives the reasons by name."""
+    refused: dict[str, str] = {}
     while True:
         try:
-            return Settings.model_validate(tree), unknown
+            return Settings.model_validate(tree), refused
         except ValidationError as error:
-            *section, name = map(str, error.errors()[0]["loc"][:2])
-            del (tree[section[0]] if section else tree)[name]
-            unknown.append(".".join([*section, name]))
+            for fault in error.errors():
+                *section, name = map(str, fault["loc"][:2])
+                refused.setdefault(".".join([*section, name]), _explain(fault))
+                (tree[section[0]] if section else tree).pop(name, None)
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, object]:
@@ -255,7 +287,10 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, object]:
 
 def explain(error: ValidationError) -> str:
     """The first fault that pydantic found, in a few words."""
-    fault = error.errors()[0]
+    return _explain(error.errors()[0])
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
     name = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
         return f"there is no setting {name}"
@@ -278,17 +313,12 @@ def _plain(name: str) -> str:
     return name.strip().lower().replace("-", "_")
 
 
-def _read_file(path: Path) -> dict[str, object]:
-    text = read_text(path, max_bytes=1_000_000)
+def _read_file(path: Path, faults: list[tuple[str, str]]) -> dict[str, object]:
     try:
-        # The parser's time and memory grow with the square of a dotted name's depth.
-        if any(line.count(".") > _MAX_DEPTH for line in text.splitlines() if line[:1] != "#"):
-            raise RecursionError
-        tree = tomllib.loads(text)
-    except RecursionError:
-        raise LidwatchError(f"{path}: it is nested too deeply. See docs/settings.md.") from None
-    except ValueError as error:
-        raise LidwatchError(f"{path}: {error}. Settings are TOML; see docs/settings.md.") from error
+        tree = _parse(path, faults)
+    except LidwatchError as error:
+        faults.append(("", str(error)))
+        return {}
     flat: dict[str, object] = {}
     for section, content in tree.items():
         if isinstance(content, dict):
@@ -296,9 +326,31 @@ def _read_file(path: Path) -> dict[str, object]:
         else:
             flat[_plain(section)] = content
     # A file's paths are its own, wherever the command is run from.
-    return {
-        name: path.parent / Path(value).expanduser()
-        if isinstance(value, str) and _takes(name, Path)
-        else value
-        for name, value in flat.items()
-    }
+    for name, value in flat.items():
+        if isinstance(value, str):
+            own = path.parent / os.path.expanduser(value)  # noqa: PTH111 (which never raises)
+            if _takes(name, Path):
+                flat[name] = own
+            elif name == "monitor.source" and value.strip() and not value.isdecimal():
+                flat[name] = str(own) if os.path.exists(own) else value  # noqa: PTH110
+    return flat
+
+
+def _parse(path: Path, faults: list[tuple[str, str]]) -> dict[str, Any]:
+    """A line that is not TOML is a fault, and is passed over: one typo must not lose the camera."""
+    lines = read_text(path, max_bytes=1_000_000).split("\n")
+    for _ in range(_MAX_BAD_LINES):
+        try:
+            # The parser's time and memory grow with the square of a dotted name's depth.
+            if any(line.count(".") > _MAX_DEPTH for line in lines if line[:1] != "#"):
+                raise RecursionError
+            return tomllib.loads("\n".join(lines))
+        except RecursionError:
+            raise LidwatchError(f"{path}: it is nested too deeply. See docs/settings.md.") from None
+        except ValueError as error:
+            found = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+            written = [at for at, line in enumerate(lines) if line.strip()]
+            at = int(found[1]) - 1 if found else written[-1]
+            name, lines[at] = _plain(lines[at].partition("=")[0]), ""
+            faults.append((name, f"{path}: {error}. Settings are TOML; see docs/settings.md."))
+    return {}

@@ -44,8 +44,19 @@ def tick():
         given.update({kind: Alert(time_s, kind, "eyes shut; $(touch x)") for kind in kinds})
         update = Update(alerts=[given[kind] for kind in kinds])
         messages = maker.of_update(update, time_s)
-        messages.append(maker.make("status", time_s, {"state": state, "problems": {}}))
+        messages.append(
+            maker.make("status", time_s, {"state": state, "alarm_works": True, "problems": {}})
+        )
         stands = [given[kind] for kind in (kinds if standing is None else standing)]
         return Tick(time_s, None, time.monotonic(), update, stands, messages)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def nap_clip(face, tmp_path_factory):
+    """Staged: 2 s that end in a microsleep."""
+    numbers = demo.awake(0.6) + demo.closure(1.2)
+    path = tmp_path_factory.mktemp("clips") / "nap.mp4"
+    write_clip(path, (face[number] for number in numbers), demo.FPS)
+    return path

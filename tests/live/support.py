@@ -1,6 +1,8 @@
 import http.server
 import json
 import threading
+import urllib.error
+import urllib.request
 from contextlib import contextmanager
 
 from lidwatch import Settings
@@ -47,3 +49,19 @@ def web_server(answer, identity=None, retry_after=None):
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield f"http{'s' * bool(identity)}://127.0.0.1:{server.server_port}", requests
         server.shutdown()
+
+
+def get(address, **headers):
+    """The status, body and headers of an answer."""
+    try:
+        with urllib.request.urlopen(urllib.request.Request(address, headers=headers)) as answer:
+            return answer.status, answer.read(), answer.headers
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code, error.read(), error.headers
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path

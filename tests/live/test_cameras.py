@@ -139,6 +139,16 @@ def test_mjpeg_over_http_is_measured_and_a_frozen_picture_is_a_fault(face, probl
     assert alert.reason.endswith("frozen")
 
 
+def test_a_camera_is_turned_and_cropped_as_the_settings_say(face):
+    view = Settings.model_validate({"input": {"rotate_deg": 90, "region": "0,10,100,200"}})
+    with (
+        http_camera("multipart/x-mixed-replace; boundary=x", lambda: mjpeg(face)) as address,
+        closing(open_source(address, view).arrivals(lambda: False)) as arrivals,
+    ):
+        picture = next(frame.gray for _, frame, _ in arrivals if frame)
+    assert np.abs(picture - np.rot90(face[0], -1)[10:210, :100].astype(int)).mean() < 8
+
+
 def test_mpeg_ts_over_http_is_read(camera_clip, tmp_path):
     path = tmp_path / "camera.ts"
     with av.open(str(camera_clip)) as clip, av.open(str(path), "w") as output:

@@ -1,9 +1,14 @@
 import json
+import socket
 
+import av
 import cv2
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from lidwatch import LidwatchError
+from lidwatch.cli.app import app
 from lidwatch.demo.staging import write_clip
 from lidwatch.live.check import check_source
 from lidwatch.live.sources import open_source
@@ -57,3 +62,53 @@ def test_a_camera_that_shows_no_face_fails(tmp_path):
     run = run_lidwatch("check", tmp_path / "roof.mp4")
     assert run.returncode == 1
     assert "Aim the camera at the driver" in run.stdout
+
+
+@pytest.fixture(scope="module")
+def dashcam(nap_clip, tmp_path_factory):
+    """Stream 0 is the road. Stream 1 lies on its side, with a passenger beside the driver."""
+    path = tmp_path_factory.mktemp("dashcam") / "dashcam.mp4"
+    with av.open(str(nap_clip)) as nap, av.open(str(path), "w") as output:
+        pictures = [frame.to_ndarray(format="gray") for frame in nap.decode(video=0)]
+        streams = [output.add_stream("libx264", 30, width=288, height=720) for _ in range(2)]
+        for number, picture in enumerate(pictures):
+            cab = np.rot90(np.hstack([pictures[number % 12], picture]))
+            for stream, view in zip(streams, (np.full_like(cab, 60 + number), cab), strict=True):
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(view.copy(), "gray")))
+        for stream in streams:
+            output.mux(stream.encode(None))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("words", "alerts"),
+    [
+        ("--region 360,0,360,288", 1),
+        ("--region 0,0,360,288 --stream 1", 0),
+        ("--region 360,0,360,288 --stream 0", 0),
+    ],
+)
+def test_a_monitor_looks_where_it_is_told(dashcam, capfd, words, alerts):
+    options = f"--rotate 90 --pace 0 --mute --no-dashboard {words}".split()
+    assert CliRunner().invoke(app, ["monitor", str(dashcam), *options]).exit_code == 0
+    assert capfd.readouterr().out.count("MICROSLEEP") == alerts
+
+
+def test_check_takes_the_view_and_a_start(dashcam, tmp_path):
+    def view(start):
+        words = f"--rotate 90 --region 360,0,360,288 --stream 0 --seconds 1 --start {start}".split()
+        picture = tmp_path / f"{len(start)}.png"
+        CliRunner().invoke(app, ["check", str(dashcam), *words, "--picture", str(picture)])
+        return cv2.imread(str(picture))
+
+    early, late = view("0"), view("0:00.5")
+    assert early.shape == (288, 360, 3)
+    assert late.mean() - early.mean() == pytest.approx(15, abs=3)  # the road brightens each frame
+
+
+def test_a_camera_has_no_start_to_choose():
+    with socket.create_server(("127.0.0.1", 0)) as camera:
+        address = f"rtsp://127.0.0.1:{camera.getsockname()[1]}/a"
+        error = CliRunner().invoke(app, ["check", address, "--start", "5"]).exception
+    assert isinstance(error, LidwatchError)
+    assert "do not apply to a camera" in str(error)

@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from itertools import chain, repeat
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -51,7 +52,10 @@ def test_replay_with_a_profile_gives_the_result_of_analyze(sleep_clip, tmp_path)
     for type_name, table in (("event", result.events), ("alert", result.alerts)):
         printed = monitor.messages(type=type_name)
         assert [tuple(line[name] for name in table.columns) for line in printed] == [
-            tuple(cell or "" if name == "reason" else cell for name, cell in row.items())
+            tuple(
+                cell or "" if table.schema[name] == pl.String else cell
+                for name, cell in row.items()
+            )
             for row in table.iter_rows(named=True)
         ]
     assert set(result.windows.columns) <= set(monitor.wait_for(type="window"))
@@ -246,17 +250,19 @@ def test_unattended_the_alarm_works_without_its_folder(sleep_clip, capfd):
 def test_a_bad_option_is_one_line_that_names_it(sleep_clip):
     run = run_lidwatch("monitor", sleep_clip, "--rollover-min", 0)
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1)
-    assert "monitor.rollover_min = 0" in run.stderr
+    assert "monitor.rollover_min = '0'" in run.stderr
 
 
 def test_the_monitor_takes_its_options_from_the_settings_file_and_stores_none(sleep_clip, tmp_path):
+    (tmp_path / "sleep.mp4").symlink_to(sleep_clip)
+    lidwatch.save_profile(profile := lidwatch.calibrate(sleep_clip), tmp_path / "driver.json")
     (tmp_path / "cab.toml").write_text(
         '[monitor]\nout = "shifts"\njsonl = true\nmute = true\ndashboard = false\npace = 0\n'
+        'source = "sleep.mp4"\nprofile = "driver.json"\n'
         f'device = "filed"\nmqtt = "mqtt://cab:hush@127.0.0.1:{free_port()}"\n'
     )
-    run = run_lidwatch(
-        "monitor", sleep_clip, "--config", tmp_path / "cab.toml", "--device", "given"
-    )
+    run = run_lidwatch("monitor", "--config", tmp_path / "cab.toml", "--device", "given")
     assert {json.loads(line)["device"] for line in run.stdout.splitlines()} == {"given"}
     result = Result(tmp_path / "shifts/sleep")
+    assert result.summary.given_profile == profile
     assert not any(b"hush" in path.read_bytes() for path in result.folder.iterdir())

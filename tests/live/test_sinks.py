@@ -27,15 +27,10 @@ from lidwatch.live.tones import tone_wav
 from lidwatch.live.vehicle import VehicleFile
 from lidwatch.live.workers import Worker
 from lidwatch.settings import MonitorSettings
+from tests.live.support import script
 from tests.support import run_lidwatch
 
 TONES = {tone_wav(tone): tone for tone in (*get_args(AlertKind), "start")}
-
-
-def script(path, body):
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return path
 
 
 def lines_of(path):

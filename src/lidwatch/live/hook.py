@@ -30,7 +30,7 @@ class Hook:
     """
 
     def __init__(self, command: str, problems: Problems, timeout_s: float = TIMEOUT_S) -> None:
-        self._command, self._problems, self._timeout_s = _split(command), problems, timeout_s
+        self._command, self._problems, self._timeout_s = words_of(command), problems, timeout_s
         # The monitor's own variables hold its passwords.
         self._environment = {
             name: value for name, value in os.environ.items() if not name.startswith("LIDWATCH_")
@@ -60,15 +60,19 @@ class Hook:
     def _start_all(self, calls: list[Message]) -> None:
         for call in calls:
             details = {f"LIDWATCH_{name.upper()}": str(call.get(name, "")) for name in _PASSED_ON}
-            process = subprocess.Popen(
-                [*self._command, call["kind"]],
-                stdin=subprocess.DEVNULL,
-                # Not the monitor's own, where a reader that stalls would stop the hook.
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env=self._environment | details,
-                start_new_session=True,
-            )
+            try:
+                process = subprocess.Popen(
+                    [*self._command, call["kind"]],
+                    stdin=subprocess.DEVNULL,
+                    # Not the monitor's own, where a reader that stalls would stop the hook.
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    env=self._environment | details,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._problems.report("hook", f"it could not be started ({error.strerror})")
+                continue
             minder = threading.Thread(target=self._mind, args=(process,), daemon=True)
             self._running[process] = minder
             minder.start()
@@ -96,7 +100,8 @@ def _log_output(output: IO[bytes]) -> None:
             pass
 
 
-def _split(command: str) -> list[str]:
+def words_of(command: str) -> list[str]:
+    """The command as a shell would split it, if its program can be run."""
     try:
         words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
     except ValueError as error:

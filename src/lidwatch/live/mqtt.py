@@ -59,7 +59,8 @@ class MqttDestination:
         if self.part not in live.allow_plaintext:
             refuse_plaintext_secret(self.part, parts, bool(self._password))
         self._client: Client | None = None
-        self._beat_s, self._beaten_state, self._refusal = -inf, "", ""
+        self._beaten_news: tuple[str, bool] | None = None
+        self._beat_s, self._refusal = -inf, ""
 
     def send(self, message: Message) -> None:
         """Publish, and wait for the broker's acknowledgement."""
@@ -77,15 +78,14 @@ class MqttDestination:
             if client.loop(timeout=0):
                 raise OSError("the connection was lost")
         now_s = time.monotonic()
-        if status and (
-            status["state"] != self._beaten_state or now_s - self._beat_s >= HEARTBEAT_S
-        ):
+        news = (status["state"], status["alarm_works"]) if status else None
+        if status and (news != self._beaten_news or now_s - self._beat_s >= HEARTBEAT_S):
             # A will is fixed when the connection is made, so it cannot tell when the box was last
             # heard of, and it replaces the status that could. That goes where the will does not.
             last_seen = {name: status[name] for name in _LAST_SEEN} | {"type": "last_seen"}
             self.send(last_seen | {"id": f"{status['id']}-seen", "last_state": status["state"]})
             self.send(status)
-            self._beat_s, self._beaten_state = now_s, status["state"]
+            self._beat_s, self._beaten_news = now_s, news
 
     def close(self, status: Message | None) -> None:
         """Say that the monitor has stopped. If it has crashed instead, leave that to the will."""

@@ -19,6 +19,7 @@ _UNTIL_RECOVERY = ("unresponsive", "sleep", "microsleep")
 # A desktop's sound server, then ALSA, which is all that a headless box has.
 _LINUX_PLAYERS = (["paplay"], ["aplay", "-q"])
 _HUNG_S, _POLL_S, _RETRY_S = 3.0, 0.01, 0.5
+CHIME_AGAIN_S = 10.0
 _SILENT = (
     "no alarm can be heard. Check the speaker; on Linux, install alsa-utils and join the "
     "group audio. Or give --hook, or --mute."
@@ -61,7 +62,11 @@ class Sound:
         while not self._is_closing:
             self._wake.clear()
             if (tone := self._most_urgent()) is None:
-                self._wake.wait()
+                # A speaker that is plugged in late chimes, and so stops being a problem.
+                if not self._wake.wait(
+                    CHIME_AGAIN_S if "sound" in self._problems.current() else None
+                ):
+                    self._asked.add("start")
                 continue
             self._asked.discard(tone)
             if self._play(tone):

@@ -9,10 +9,12 @@ from typing import Protocol
 
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.recordings import display_name
+from lidwatch.settings import InputSettings, Settings
 from lidwatch.sources import TABLE_SUFFIXES
 from lidwatch.sources.camera import Arrival, Camera, CameraFeed, CameraSettings
-from lidwatch.sources.video import Video, VideoFacts, open_video
+from lidwatch.sources.video import Video, VideoFacts, View
 from lidwatch.store.naming import folder_names
+from lidwatch.tracking.footage import open_footage
 
 _POLL_S = 0.1
 
@@ -44,10 +46,9 @@ class Source(Protocol):
 
 
 def open_source(
-    source: str,
-    camera: CameraSettings | None = None,
+    source: str | None,
+    settings: Settings | None = None,
     *,
-    fps: float | None = None,
     pace: float = 1.0,
     report: Callable[[Exception | None], None] = lambda _: None,
     waits_out: tuple[type[Exception], ...] = (),
@@ -56,13 +57,25 @@ def open_source(
 
     `report` and `waits_out` are those of `CameraFeed`.
     """
-    path = Path(source)
+    if source is None:
+        raise LidwatchError("No source was given. Name a camera or a video, or set monitor.source.")
+    path, settings = Path(source), settings or Settings()
     may_be_file = source.strip() and "://" not in source and not source.isdecimal()
     if may_be_file and (path.is_file() or path.is_dir()):
         if path.suffix.lower() in TABLE_SUFFIXES:
             raise LidwatchError(f"{path}: a table has no pictures. Use `lidwatch analyze`.")
-        return Replay(path, fps, pace)
+        return Replay(path, settings, pace)
+    live, view = settings.monitor, View.of(settings.input)
+    camera = CameraSettings(live.camera_options, live.ca_file, live.allow_plaintext, view)
     return CameraSource(Camera(source, camera), report, waits_out)
+
+
+def check_applies(wanted: InputSettings, source: Source) -> None:
+    """Refuse what only a file can give, if the source is a camera."""
+    if source.video is None and (wanted.stream or wanted.start_s):
+        raise LidwatchError(
+            f"{source.name}: --stream and --start choose from a file, and do not apply to a camera."
+        )
 
 
 class Replay:
@@ -70,9 +83,9 @@ class Replay:
 
     dropped_frames = 0
 
-    def __init__(self, path: Path, fps: float | None, pace: float) -> None:
+    def __init__(self, path: Path, settings: Settings | None, pace: float) -> None:
         self._path, self._pace, self.name = path, pace, display_name(path)
-        self._video = open_video(path, fps)
+        self._video = open_footage([path], settings or Settings())
         self.video: Video | None = self._video
 
     @property
@@ -115,5 +128,31 @@ class CameraSource(CameraFeed):
 
     def folder_name(self) -> str:
         """The camera's name and the time."""
-        name = re.sub(r"\W+", "-", self.name).strip("-")[:60]
-        return f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
+        return _stamped(self.name)
+
+
+class NoSource:
+    """Stands for a source that cannot be opened. Time passes with no frame, so `fault` sounds."""
+
+    name, dropped_frames = "no camera", 0
+    video: Video | None = None
+
+    def __init__(self) -> None:
+        self.facts = VideoFacts("unknown")
+
+    def folder_name(self) -> str:
+        """Its name and the time."""
+        return _stamped(self.name)
+
+    def arrivals(self, should_stop: Callable[[], bool]) -> Generator[Arrival, None, None]:
+        """Ten a second."""
+        started_s = now_s = time.monotonic()
+        while not should_stop():
+            yield Arrival(now_s - started_s, None, now_s)
+            time.sleep(_POLL_S)
+            now_s = time.monotonic()
+
+
+def _stamped(name: str) -> str:
+    name = re.sub(r"\W+", "-", name).strip("-")[:60]
+    return f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"

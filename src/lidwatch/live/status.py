@@ -1,16 +1,21 @@
 """The monitor's own state and health, once a second and whenever the state changes."""
 
 from collections import deque
+from collections.abc import Callable
 from math import inf, isfinite, nan
 from typing import Literal
 
+from lidwatch import __version__
 from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals.learning import LEARNING_S
+from lidwatch.live.health import STOPPED, Stopper, stoppers_of
+from lidwatch.live.picture import PictureWatch
 from lidwatch.live.sources import Source
 from lidwatch.live.workers import Problems
 from lidwatch.observation import Sight
+from lidwatch.settings import Settings
 from lidwatch.sources.camera import Arrival
 
 State = Literal["learning", "watching", "unseen", "no_picture", "parked", "stopped"]
@@ -32,10 +37,21 @@ _FIGURES = ("coverage", "perclos", "aecs_s", "yawns_per_min", "blinks_per_min", 
 class StatusKeeper:
     """Follows the ticks, and says when a status is due and what it holds."""
 
-    def __init__(self, source: Source, analyser: OnlineAnalyser, problems: Problems) -> None:
+    def __init__(
+        self,
+        source: Source,
+        analyser: OnlineAnalyser,
+        settings: Settings,
+        problems: Problems,
+        free_disk_mb: Callable[[], float],
+    ) -> None:
         self._source, self._analyser, self._problems = source, analyser, problems
+        self._live, self._digest = settings.monitor, settings.digest()
+        self._picture, self._free_disk_mb = PictureWatch(), free_disk_mb
+        self.stoppers: list[Stopper] = []
+        """What keeps the alarm from working, as of the newest tick."""
         self._latencies_s: deque[float] = deque(maxlen=_TIMED_FRAMES)
-        self._said: tuple[State, list[Alert]] | None = None
+        self._said: tuple[State, list[Alert], bool] | None = None
         self._said_s, self._seen_s, self._openness = -inf, -inf, nan
         self._faces = nan
         self._frames = self._counted_frames = 0
@@ -56,14 +72,22 @@ class StatusKeeper:
         if time_s - self._counted_s >= _EVERY_S:
             self._fps = (self._frames - self._counted_frames) / (time_s - self._counted_s)
             self._counted_frames, self._counted_s = self._frames, time_s
-        state = self._state(time_s, frame is not None and frame.sight != Sight.FROZEN)
-        if (state, standing) == self._said and time_s - self._said_s < _EVERY_S:
+        has_picture = frame is not None and frame.sight != Sight.FROZEN
+        self._problems.update("picture", self._picture.follow(frame, isfinite(self._openness)))
+        self.stoppers = stoppers_of(has_picture, standing, self._problems.current(), self._live)
+        state = self._state(time_s, has_picture)
+        news = state, standing, bool(self.stoppers)
+        if news == self._said and time_s - self._said_s < _EVERY_S:
             return None
-        self._said, self._said_s = (state, standing), time_s
-        return self.columns(state, standing)
+        self._said, self._said_s = news, time_s
+        return self._columns(state, standing)
 
-    def columns(self, state: State, standing: list[Alert]) -> dict[str, object]:
-        """A status."""
+    def stop(self) -> dict[str, object]:
+        """The run's last status."""
+        self.stoppers = [STOPPED]
+        return self._columns("stopped", [])
+
+    def _columns(self, state: State, standing: list[Alert]) -> dict[str, object]:
         analyser, latencies_s = self._analyser, sorted(self._latencies_s) or [nan]
         minute = (
             analyser.window(analyser.end_s, _MINUTE_S)
@@ -72,6 +96,8 @@ class StatusKeeper:
         )
         return {
             "state": state,
+            "alarm_works": not self.stoppers,
+            "muted": self._live.mute and self._live.hook is None,
             "standing": [alert.kind for alert in standing],
             "learnt": analyser.drivers.profile.learnt_from_s / LEARNING_S
             if analyser.drivers.is_learning
@@ -84,6 +110,9 @@ class StatusKeeper:
             "frames": self._frames,
             "dropped_frames": self._source.dropped_frames,
             "latency_p99_ms": 1000 * latencies_s[len(latencies_s) * 99 // 100],
+            "free_disk_mb": self._free_disk_mb(),
+            "version": __version__,
+            "settings_digest": self._digest,
             "problems": self._problems.current(),
         }
 

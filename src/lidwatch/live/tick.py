@@ -1,11 +1,13 @@
 """What the alarm loop tells its sinks after each frame."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.analyser import Update
+from lidwatch.live.health import Stopper
 from lidwatch.live.messages import Message
 from lidwatch.sources.video import Frame
 
@@ -24,6 +26,8 @@ class Tick:
     """What the driver has not recovered from, the most urgent first."""
     messages: list[Message]
     """The update's, and a status about once a second."""
+    stoppers: Sequence[Stopper] = ()
+    """What keeps the alarm from working."""
     saved: threading.Event | None = None
     """Set once the outbox holds the messages. Whoever records an alert waits for it first, so
     that a kill cannot leave one recorded that will never be delivered."""

@@ -18,22 +18,25 @@ class Problems:
     def __init__(self) -> None:
         self._by_part: dict[str, str] = {}
 
-    def report(self, part: str, problem: Exception | str) -> None:
-        """Note what is wrong with `part`, in place of what was wrong before."""
+    def report(self, part: str, problem: Exception | str, outcome: str = "") -> None:
+        """Note what is wrong with `part` and what is done about it, in place of what was before."""
         if isinstance(problem, OSError):
             problem = problem.strerror or str(problem)
+        elif isinstance(problem, ModuleNotFoundError):
+            problem = f"it needs the package {problem.name}. See docs/install.md."
         elif not isinstance(problem, str | LidwatchError):
             problem = f"{type(problem).__name__}: {problem}"
-        before, self._by_part[part] = self._by_part.get(part), str(problem)
-        if str(problem) != before:
-            _log.warning("%s: %s", part, problem)
+        text = f"{problem} {outcome}".rstrip()
+        before, self._by_part[part] = self._by_part.get(part), text
+        if text != before:
+            _log.warning("%s: %s", part, text)
 
     def clear(self, part: str) -> None:
         """Note that `part` works."""
         if self._by_part.pop(part, None) is not None:
             _log.info("%s: working again.", part)
 
-    def update(self, part: str, problem: Exception | None) -> None:
+    def update(self, part: str, problem: Exception | str | None) -> None:
         """Report or, with `None`, clear."""
         if problem is None:
             self.clear(part)

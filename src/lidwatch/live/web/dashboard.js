@@ -1,11 +1,14 @@
 // Asks again only when an answer has come, so a slow link shows fewer updates, never old ones.
-const { meanings, traceS, shutLevel } = JSON.parse(document.getElementById("constants").textContent);
+const traceS = Number(document.getElementById("traces").dataset.lengthS);
 const byId = (id) => document.getElementById(id);
 const PATIENCE_MS = 3000;
-const DANGER = ["unresponsive", "sleep", "microsleep"];
-const STATES = {
-  learning: ["clear", "Learning"], watching: ["clear", "Watching"], unseen: ["unknown", "Unseen"],
-  no_picture: ["unknown", "No picture"], parked: ["unknown", "Parked"], stopped: ["unknown", "Stopped"],
+const LOST = {
+  level: "stopper", headline: "No connection",
+  detail: "The monitor does not answer, so the driver's state is unknown. This page reconnects by itself.",
+};
+const SHUT_OUT = {
+  level: "stopper", headline: "No access",
+  detail: "The monitor has a new token, so the driver's state is unknown. Open the address that it printed.",
 };
 const FIGURES = {
   perclos: (share) => `${(100 * share).toFixed(1)}%`,
@@ -15,7 +18,7 @@ const FIGURES = {
   drowsiness: (score) => score.toFixed(2),
   coverage: (share) => `${(100 * share).toFixed(0)}%`,
 };
-let trace = [], runId = null, statusId = null, statusAtMs = performance.now();
+let trace = [], runId = null;
 
 const element = (tag, ...children) => {
   const made = document.createElement(tag);
@@ -23,10 +26,21 @@ const element = (tag, ...children) => {
   return made;
 };
 
-function showVerdict(level, headline, detail) {
-  byId("verdict").className = `verdict ${level}`;
-  byId("headline").textContent = headline;
-  byId("detail").textContent = detail;
+// Only on a change, so that a screen reader does not start again and a selection lasts.
+const shown = new Map();
+function showList(id, items, toElement) {
+  const text = JSON.stringify(items);
+  if (shown.get(id) !== text) byId(id).replaceChildren(...items.map(toElement));
+  shown.set(id, text);
+}
+
+function showBanners(banners) {
+  showList("banners", banners, ({ level, headline, detail }) => {
+    const banner = element("section", element("h2", headline), element("p", detail));
+    banner.className = `verdict ${level}`;
+    return banner;
+  });
+  document.title = [banners[0].headline, byId("device").textContent, "lidwatch"].filter(Boolean).join(" · ");
 }
 
 function showFigures(status) {
@@ -37,41 +51,37 @@ function showFigures(status) {
   byId("learnt").value = status?.learnt ?? 0;
 }
 
-function showStatus(status, alerts) {
-  const [kind] = status.standing;
-  if (kind) {
-    const reason = alerts.find((alert) => alert.kind === kind)?.reason ?? "";
-    showVerdict(DANGER.includes(kind) ? "danger" : "warning", kind.toUpperCase(), reason);
-  } else {
-    showVerdict(...STATES[status.state], meanings[status.state]);
-  }
-  showFigures(status);
-  const health = [
+function showHealth(status, problems) {
+  const health = status ? [
     status.fps != null && `${status.fps.toFixed(0)} frames a second`,
     `${status.dropped_frames} dropped`,
     status.latency_p99_ms != null && `decisions within ${status.latency_p99_ms.toFixed(0)} ms`,
     status.speed_kmh != null && `${status.speed_kmh.toFixed(0)} km/h`,
     status.undelivered != null && `${status.undelivered} messages undelivered`,
-  ];
+    status.free_disk_mb != null && `${(status.free_disk_mb / 1000).toFixed(1)} GB free`,
+    `lidwatch ${status.version}`,
+    `settings ${status.settings_digest}`,
+  ] : [];
   byId("health").textContent = health.filter(Boolean).join(" · ");
-  const problems = Object.entries(status.problems).map(([part, what]) => `${part}: ${what}`);
-  if (status.faces > 1) problems.push(`${status.faces} faces are in view. If the mask is not on the driver, start with --seat.`);
-  byId("problems").replaceChildren(...problems.map((text) => element("li", text)));
+  const crowd = status?.faces > 1 ? [`${status.faces} faces are in view. If the mask is not on the driver, start with --seat.`] : [];
+  showList("problems", [...problems, ...crowd], (text) => element("li", text));
+  byId("failing").hidden = !byId("problems").children.length;
 }
 
 function showAlerts(alerts) {
   const rows = alerts.map(({ utc, kind, reason }) => [new Date(utc).toLocaleTimeString(), kind, reason]);
-  byId("alerts").replaceChildren(...rows.map((cells) => element("tr", ...cells.map((cell) => element("td", cell)))));
+  showList("alerts", rows, (cells) => element("tr", ...cells.map((cell) => element("td", cell))));
   byId("no-alerts").hidden = alerts.length > 0;
 }
 
-function showTraces() {
+function showTraces(shutLevel) {
   const nowS = trace.at(-1)?.[0] ?? 0;
   trace = trace.filter(([timeS]) => nowS - timeS <= traceS);
   const x = trace.map(([timeS]) => timeS - nowS);
   const line = (column, yaxis, color) => ({ x, y: trace.map((row) => row[column]), yaxis, mode: "lines", line: { color, width: 1.5 } });
   const axis = { zeroline: false, gridcolor: "#e6e9ee" };
-  return Plotly.react("traces", [line(1, "y", "#1f62b5"), line(2, "y2", "#7b4bb3")], {
+  // The chart's library is large, and the banners do not wait for it.
+  return window.Plotly?.react("traces", [line(1, "y", "#1f62b5"), line(2, "y2", "#7b4bb3")], {
     showlegend: false, margin: { l: 56, r: 12, t: 4, b: 24 }, font: { family: "system-ui, sans-serif", size: 12 },
     xaxis: { ...axis, range: [-traceS, 0], ticksuffix: " s", anchor: "y2" },
     yaxis: { ...axis, title: { text: "Eyes open" }, range: [-0.03, 1.05], tickformat: ".0%", domain: [0.38, 1] },
@@ -90,21 +100,22 @@ function showPicture(blob) {
 
 async function ask(path) {
   const answer = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!answer.ok) throw new Error(`${path}: ${answer.status}`);
+  if (!answer.ok) throw new Error(path, { cause: answer.status });
   return answer;
 }
 
 async function updateState() {
-  const { status, alerts, trace: fresh } = await (await ask(`state?after_s=${trace.at(-1)?.[0] ?? -1}`)).json();
-  if (!status) return;
-  if (status.id !== statusId) [statusId, statusAtMs] = [status.id, performance.now()];
-  if (performance.now() - statusAtMs > PATIENCE_MS) throw new Error("the monitor has hung");
-  const [run] = status.id.split("-");
-  trace = runId === null || run === runId ? trace.concat(fresh) : [];
+  const state = await (await ask(`state?after_s=${trace.at(-1)?.[0] ?? -1}`)).json();
+  const run = state.status?.id.split("-")[0] ?? null;
+  trace = run && run === runId ? trace.concat(state.trace) : [];
   runId = run;
-  showStatus(status, alerts);
-  showAlerts(alerts);
-  await showTraces();
+  byId("device").textContent = state.device;
+  byId("source").textContent = state.source;
+  showBanners(state.banners);
+  showFigures(state.status);
+  showHealth(state.status, state.problems);
+  showAlerts(state.alerts);
+  await showTraces(state.shut_level);
 }
 
 async function updatePicture() {
@@ -113,10 +124,12 @@ async function updatePicture() {
 }
 
 // A page that has lost its monitor must not go on saying that all is well.
-function showLost() {
-  showVerdict("unknown", "No connection", "The monitor does not answer, so the driver's state is unknown.");
+function showLost(error) {
+  showBanners([error.cause === 401 ? SHUT_OUT : LOST]);
   showFigures(null);
-  byId("health").textContent = "";
+  showHealth(null, []);
+  trace = [];
+  showTraces(0);
 }
 
 async function keep(update, onFailure, everyMs) {
