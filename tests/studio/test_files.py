@@ -1,4 +1,5 @@
 import shutil
+import time
 from pathlib import Path
 
 import cv2
@@ -9,9 +10,9 @@ from lidwatch.demo.staging import write_clip
 from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.labels import Label, load_labels
 from lidwatch.mask import MaskFit, load_rig, rotation_from_deg
-from lidwatch.settings import InputSettings, Settings
+from lidwatch.settings import InputSettings, Settings, TrackingSettings
 from lidwatch.sources.video import open_video
-from lidwatch.studio.changes import EventChange, FrameChange, FrameWork
+from lidwatch.studio.changes import EventChange, FrameChange, FrameWork, PersonChange
 from lidwatch.studio.frame_cache import FrameCache
 from lidwatch.studio.prefit import Prefitter
 from lidwatch.studio.session import open_session
@@ -99,6 +100,20 @@ def test_work_from_the_first_release_opens_whole_and_only_on_its_video(tmp_path,
         assert workspace.annotations.frames == frames
         opened = workspace.label_file("drawn.mp4", 12).read()
     assert (opened.events, opened.person, opened.watched_s) == (labels.events, "Zoë", (0, 12))
+
+
+def test_another_tracker_proposes_its_own_events(tmp_path):
+    aam = TrackingSettings(tracker="aam", model=RELEASED / "aam.npz")
+    proposed = []
+    for settings in (Settings(), Settings(tracking=aam)):
+        with open_session(RELEASED / "drawn.mp4", settings, tmp_path) as session:
+            while session.analysis.state.status == "running":
+                time.sleep(0.05)
+            naming = PersonChange(field="person", before="", after="Zoë")
+            labels = session.label_file.change(naming, session.proposals())
+            proposed.append([label.span_s for label in labels.events])
+            assert proposed[-1] == [own[1:3] for own in session.proposals().events] != []
+    assert proposed[0] != proposed[1]
 
 
 def test_training_sees_the_pictures_that_were_annotated(face, tmp_path):

@@ -69,6 +69,7 @@ def test_only_rejected_events_are_false_in_whatever_order_they_were_decided(rows
     rejected = {own.span_s for own in labels.with_status("rejected")}
     confirmed = [own.span_s for own in labels.with_status("confirmed")]
     assert set(false_among(found, labels)) == rejected
+    assert set(false_among(found, labels.shortened())) == rejected
     assert sorted(span for own in labels.truth().events.values() for span in own) == confirmed
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from lidwatch import Result, analyze
+from lidwatch import Result, analyze, rescore_many
 from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.evaluate import evaluate
-from lidwatch.evaluation.labels import load_labels
+from lidwatch.evaluation.labels import Label, Marked, load_labels
 from lidwatch.serving import serving
 from lidwatch.sources.video import open_video
 from lidwatch.store.tables import join
@@ -54,7 +54,8 @@ def labels_in(folder):
 
 
 def statuses(folder):
-    return [label.status[0] for label in labels_in(folder).events]
+    labels = ReviewedResult(folder).proposals().added_to(labels_in(folder))
+    return [label.status[0] for label in labels.events]
 
 
 def decide(reviewed, number, status):
@@ -157,7 +158,32 @@ def test_rejecting_a_closure_takes_its_time_out_of_perclos(page, open_review, tm
     assert corrected.events["start_s"].to_list() == found.events["start_s"].to_list()[1:]
 
     page.goto(open_review(corrected.folder))
-    expect(page.locator("#progress-text")).to_contain_text("of 3 decided")
+    expect(page.locator("#progress-text")).to_have_text("1 of 3 decided")
+
+
+def test_a_review_of_a_corrected_result_goes_on_from_its_decisions(tmp_path):
+    closures = [(at, 0.1, closed_s, 0.1) for at, closed_s in ((3, 0.1), (6, 1), (9, 1), (12, 2))]
+    table_result(tmp_path / "study/ann", [*closures, (20, 0.1, 0.1, 0.1), (25, 0.1, 1, 0.1)])
+    reviewed = ReviewedResult(tmp_path / "study/ann")
+    found = reviewed.label_file.read(reviewed.proposals()).events
+
+    def changed(event, **changes):
+        origin = Marked(kind=event.kind, start_s=event.start_s, end_s=event.end_s)
+        return event.model_copy(update={"status": "confirmed", "found_as": origin, **changes})
+
+    for before, after in [
+        (found[0], changed(found[0], found_as=None)),
+        (found[1], changed(found[1], found_as=None, status="rejected")),
+        (found[2], changed(found[2], kind="blink")),
+        (found[3], changed(found[3], end_s=13.5)),
+        (None, Label(kind="yawn", start_s=15, end_s=18)),
+        (None, Label(kind="ignore", start_s=27, end_s=29)),
+    ]:
+        change = EventChange(field="events", before=before, after=after)
+        decided = reviewed.label_file.change(change, reviewed.proposals())
+    rescore_many(tmp_path / "study", tmp_path / "out", labels=tmp_path / "study", report=False)
+    again = ReviewedResult(tmp_path / "out/ann")
+    assert again.label_file.read(again.proposals()).events == decided.events
 
 
 def test_the_close_up_shows_the_eyes_or_why_there_are_none(
@@ -201,9 +227,8 @@ def test_damaged_results_are_named_and_stop_no_other(page, open_review, study):
         folder = blinks_result(study / name.split(".")[0], [0.5])
         (folder / name).write_text("?")
     (blinks_result(study / "labels", [0.5]) / "labels.labels.json").write_text("{")
-    (blinks_result(study / "times", [0.5]) / "events.csv").write_text(
-        "kind,start_s,end_s\nblink,,2"
-    )
+    untimed = blinks_result(study / "times", [0.5]) / "events.csv"
+    untimed.write_text("kind,start_s,end_s\nblink,,2")
     table_result(study / "uneventful", [(5, 0.1, 0.1, 0.1)])
     (study / "uneventful/events.csv").write_text("kind,start_s,end_s\n")
     shutil.copytree(RELEASED / "shifts/drawn", study / "shift")

@@ -101,6 +101,15 @@ class Labels(Section):
             end_s = last_s
         return (start_s, end_s) if start_s <= end_s else None
 
+    def shortened(self) -> Self:
+        """Without the undecided events that lie in time that is doubtful anyway."""
+        if self.watched_s:
+            return self
+        waiting = [label.span_s for label in self.with_status("undecided")]
+        spare = set(apart_from(waiting, _with_slack(own.span_s for own in self.decided())))
+        kept = [own for own in self.events if own.status != "undecided" or own.span_s not in spare]
+        return self.model_copy(update={"events": kept})
+
     def truth(self) -> Truth:
         """Only confirmed events are true, and all time that nobody looked at is doubtful."""
         confirmed, undecided = (
@@ -112,9 +121,11 @@ class Labels(Section):
         doubtful = {}
         for kind in LABEL_KINDS:
             alike = [span for own in kinds_like(kind) for span in decided[own]]
-            known = [(start_s - _SLACK_S, end_s + _SLACK_S) for start_s, end_s in alike]
             doubtful[kind] = sorted(
-                [*_clear_of(undecided[kind], alike), *_gaps([*known, *reviewed], span_s)]
+                [
+                    *_clear_of(undecided[kind], alike),
+                    *_gaps([*_with_slack(alike), *reviewed], span_s),
+                ]
             )
         events = {
             kind: confirmed[kind]
@@ -128,6 +139,10 @@ class Labels(Section):
 def kinds_like(kind: LabelKind) -> tuple[LabelKind, ...]:
     """The kinds that one and the same event may be taken for."""
     return ("blink", "long_closure") if kind in ("blink", "long_closure") else (kind,)
+
+
+def _with_slack(spans: Iterable[Span]) -> list[Span]:
+    return [(start_s - _SLACK_S, end_s + _SLACK_S) for start_s, end_s in spans]
 
 
 def _hull(spans: Iterable[Span]) -> Span:

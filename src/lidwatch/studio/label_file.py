@@ -20,10 +20,12 @@ class LabelFile:
 
     path: Path
     blank: Labels
-    """The recording's labels before any is made."""
+    """The recording's labels while there is no file."""
     locked: Callable[[], AbstractContextManager[object]]
     cure: str
     """What to do if the file is another recording's."""
+    stores_proposals: bool = True
+    """Whether the file lists all that is undecided, though it counts only where it was watched."""
 
     def read(self, proposals: Proposals | None = None) -> Labels:
         """What is stored, with the proposals that nobody has decided."""
@@ -47,10 +49,11 @@ class LabelFile:
                 change.check_against(getattr(labels, change.field))
                 value = change.after
             labels = labels.model_copy(update={change.field: value})
-            if labels.with_status("confirmed", "rejected") or labels.person or labels.watched_s:
-                save_labels(labels, self.path)
-            else:  # all was undone
+            is_empty = not (labels.person or labels.watched_s or self.blank.events)
+            if is_empty and not labels.with_status("confirmed", "rejected"):  # all was undone
                 self.path.unlink(missing_ok=True)
+            else:
+                save_labels(labels if self.stores_proposals else labels.shortened(), self.path)
             return labels
 
 

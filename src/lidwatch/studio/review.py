@@ -16,6 +16,7 @@ from lidwatch.store.naming import storable
 from lidwatch.store.result import StoredResult
 from lidwatch.store.summary import Summary, read_record
 from lidwatch.store.swap import folder_lock
+from lidwatch.studio.corrected import decisions_in
 from lidwatch.studio.findings import Document
 from lidwatch.studio.frame_cache import FrameCache
 from lidwatch.studio.label_file import LabelFile
@@ -32,7 +33,7 @@ class ReviewedResult:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         summary = StoredResult(self.folder).summary
-        self.key = self._key_of(summary)
+        self.key, corrected_by = self._key_of(summary), summary.study.labels
         blank = Labels(
             video=summary.input.name,
             content_id=summary.input.content_id,
@@ -40,10 +41,11 @@ class ReviewedResult:
             made_with=_options(summary),
             duration_s=summary.totals.end_s,
             watched_s=None,
-            events=[],
+            events=decisions_in(corrected_by, self.proposals()) if corrected_by else [],
         )
         path = self.folder / f"{self.folder.name}{LABELS_SUFFIX}"
-        self.label_file = LabelFile(path, blank, self._locked, _CURE)
+        # Reading a study's undecided events back would take longer than all the rest.
+        self.label_file = LabelFile(path, blank, self._locked, _CURE, stores_proposals=False)
         self._take_over_labels()
 
     @property

@@ -3,7 +3,7 @@
 export const RETRY_MS = 1500;
 export const WORKSPACE = document.querySelector("meta[name=workspace]").content;
 const STOPPED = `lidwatch has stopped. Start it again with --port ${location.port}.`;
-const LASTING_STATUSES = [400, 409, 413, 422];
+const LASTING_STATUSES = [400, 409, 413, 422, 500];
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
