@@ -57,12 +57,18 @@ export class EventLanes {
       const isWhole = event && !edge;
       const lengthS = isWhole ? event.end_s - event.start_s : 0;
       const wantedS = timeline.timeS(x) + (event ? event[edge ?? "start_s"] - pressedS : 0);
-      const movedS = signals.snapped(clamp(wantedS, player.startS, Math.max(player.startS, player.endS - lengthS)));
+      const movedS = signals.snapped(
+        clamp(wantedS, player.startS, Math.max(player.startS, player.endS - lengthS)),
+      );
       const fixedS = edge
         ? event[edge === "end_s" ? "start_s" : "end_s"]
         : signals.snapped(pressedS);
       const ends = [movedS, isWhole ? movedS + lengthS : fixedS];
-      editor.adjust(event ?? null, { kind: IN_LANES[lane], start_s: Math.min(...ends), end_s: Math.max(...ends) });
+      editor.adjust(event ?? null, {
+        kind: IN_LANES[lane],
+        start_s: Math.min(...ends),
+        end_s: Math.max(...ends),
+      });
       player.seek(movedS);
     };
     const release = (hasMoved) => {

@@ -6,7 +6,11 @@ import { KINDS, spoken } from "./event_lanes.js";
 const LISTED_EACH_WAY = 60; // hours hold thousands of events
 export const STATUSES = { confirmed: "confirmed", undecided: "to check", rejected: "rejected" };
 
-const placeAt = (listed, timeS) => Math.max(0, listed.findLastIndex((own) => own.start_s <= timeS));
+const placeAt = (listed, timeS) =>
+  Math.max(
+    0,
+    listed.findLastIndex((own) => own.start_s <= timeS),
+  );
 
 export class EventList {
   #middle = null;

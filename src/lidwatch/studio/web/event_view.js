@@ -40,14 +40,20 @@ export class EventView {
       delete: onSelected((event) => this.#decide(event, "rejected")),
       r: onSelected((event) => this.#replay(event)),
       i: changing(({ end_s }) => ({ start_s: player.timeS, end_s: Math.max(end_s, player.timeS) })),
-      o: changing(({ start_s }) => ({ start_s: Math.min(start_s, player.timeS), end_s: player.timeS })),
+      o: changing(({ start_s }) => ({
+        start_s: Math.min(start_s, player.timeS),
+        end_s: player.timeS,
+      })),
       k: changing(({ kind }) => ({ kind: nextKind(kind) })),
       x: this.#onceSeen(() => this.#markArtefact()),
       n: () => this.go(1),
       p: () => this.go(-1),
       arrowdown: () => this.#goInList(1),
       arrowup: () => this.#goInList(-1),
-      f: () => this.#closeUp.faceAt(player.timeS) && page.viewer.showFace(this.#closeUp.faceAt(player.timeS)),
+      f: () => {
+        const face = this.#closeUp.faceAt(player.timeS);
+        if (face) page.viewer.showFace(face);
+      },
       escape: () => {
         this.#setArtefactStart(null);
         this.editor?.select(null);
@@ -147,7 +153,8 @@ export class EventView {
       (own) => own.status === "undecided",
     );
     if (next) await this.visit(next);
-    else if (hasDecided) hint("None is left to check. Play the video to find what the tracker missed.");
+    else if (hasDecided)
+      hint("None is left to check. Play the video to find what the tracker missed.");
   }
 
   show() {
@@ -230,14 +237,21 @@ export class EventView {
     const ends = [this.artefactS, this.page.player.timeS];
     if (ends[0] === null || ends[0] === ends[1]) return this.#setArtefactStart(ends[1]);
     this.#setArtefactStart(null);
-    this.editor.change(null, { kind: "ignore", start_s: Math.min(...ends), end_s: Math.max(...ends) });
+    this.editor.change(null, {
+      kind: "ignore",
+      start_s: Math.min(...ends),
+      end_s: Math.max(...ends),
+    });
   }
 
   #setArtefactStart(timeS) {
-    if (timeS === this.artefactS && timeS === null) return;
+    if (timeS === null && this.artefactS === null) return;
     this.artefactS = timeS;
     $("artefact").ariaPressed = timeS !== null;
-    hint(timeS === null ? "" : "Go to the artefact's other end and press X. Esc gives it up.", true);
+    hint(
+      timeS === null ? "" : "Go to the artefact's other end and press X. Esc gives it up.",
+      true,
+    );
     this.page.timeline.redraw();
   }
 

@@ -67,7 +67,8 @@ export class LabelEditor extends EventTarget {
   /** Show an event changed, or a new one in place of null, in the middle of a gesture. */
   adjust(before, changes) {
     const after = { ...before, status: "confirmed", ...changes, found_as: null };
-    const isFound = before && (before.status === "undecided" || this.#confidences.has(originOf(before)));
+    const isFound =
+      before && (before.status === "undecided" || this.#confidences.has(originOf(before)));
     const origin = before?.found_as ?? (isFound ? placeOf(before) : null);
     if (!isSame(origin, placeOf(after))) after.found_as = origin;
     [this.#gesture, this.selected] = [{ before, after }, after];

@@ -35,7 +35,8 @@ async function awaitSignals() {
     showStatus("analysis", `Finding signals, events and frames to suggest${progress}`);
   for (;;) {
     const state = await watchJob("analysis", show);
-    if (state.status === "failed") return showStatus("analysis", `No signals. ${state.error}`, true);
+    if (state.status === "failed")
+      return showStatus("analysis", `No signals. ${state.error}`, true);
     const answers = await Promise.all([ask("signals"), ask("suggestions")]).catch(() => null);
     if (answers) return takeSignals(...answers);
     await pause(RETRY_MS); // the studio was stopped just then

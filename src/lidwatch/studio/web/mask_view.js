@@ -131,7 +131,9 @@ export class MaskView {
     this.#hasModel ||= isDone;
     this.#show();
     if (!isDone || !this.#isOpen) return;
-    hint(state.warnings.join(" ") || "Where the mask slips: pause, mend it, save, and train again.");
+    hint(
+      state.warnings.join(" ") || "Where the mask slips: pause, mend it, save, and train again.",
+    );
     player.setPreview(true);
     player.play(player.timeS < player.endS - 2 ? player.timeS : player.startS);
   }

@@ -188,10 +188,15 @@ export class Outbox {
 }
 
 function refusalRow(shared, refusal) {
-  const words = refusal.theirs === undefined ? ["Try again", "Give up"] : ["Use mine", "Keep theirs"];
+  const words =
+    refusal.theirs === undefined ? ["Try again", "Give up"] : ["Use mine", "Keep theirs"];
   // A double click must not answer the row that moves up.
   const choice = (text, at) =>
-    element("button", { onclick: (click) => click.detail < 2 && shared.settle(refusal, !at) }, text);
+    element(
+      "button",
+      { onclick: (click) => click.detail < 2 && shared.settle(refusal, !at) },
+      text,
+    );
   const text = `Your change to ${refusal.about} is not saved. ${refusal.cause}`;
   return element("div", { className: "row" }, element("span", {}, text), ...words.map(choice));
 }

@@ -112,7 +112,8 @@ export class Player extends EventTarget {
       let [timeS, beforeMs] = [startS, performance.now()];
       while (this.#run === run && timeS < endS) {
         const picture = await this.#nearest(timeS);
-        for (const seconds of [this.#pictures, this.#preview]) seconds?.get(Math.floor(timeS) + 1).catch(() => {});
+        for (const seconds of [this.#pictures, this.#preview])
+          seconds?.get(Math.floor(timeS) + 1).catch(() => {});
         await this.#show(picture, () => this.#run === run);
         const nowMs = await nextPaint();
         timeS += this.speed * clamp((nowMs - beforeMs) / 1000, 0, MAX_TICK_S);
@@ -141,7 +142,8 @@ export class Player extends EventTarget {
       this.#wanted = null;
       try {
         const picture = await find();
-        if (picture) await this.#show(picture, () => !this.isPlaying && pictures === this.#pictures);
+        if (picture)
+          await this.#show(picture, () => !this.isPlaying && pictures === this.#pictures);
       } catch (error) {
         hint(error.message);
       }

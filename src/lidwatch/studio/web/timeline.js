@@ -216,7 +216,12 @@ export class Timeline {
     const toX = (timeS) => GUTTER_PX + ((timeS - startS) / (endS - startS)) * this.#width;
     drawBand(pen, "Whole video", top, height, this.#width, 0);
     pen.fillStyle = "#1f62b533";
-    pen.fillRect(toX(this.#startS), top, Math.max(3, toX(startS + this.#lengthS) - GUTTER_PX), height);
+    pen.fillRect(
+      toX(this.#startS),
+      top,
+      Math.max(3, toX(startS + this.#lengthS) - GUTTER_PX),
+      height,
+    );
     for (const [timeS, fillStyle] of this.#lanes.marks()) {
       Object.assign(pen, { fillStyle }).fillRect(toX(timeS) - 1, top + 3, 2, height - 6);
     }
