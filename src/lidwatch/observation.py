@@ -116,6 +116,8 @@ class SignalSource(NamedTuple):
 EYE_WIDTHS = "eye widths"
 MAX_STEP_S = 0.25
 """Samples further apart than this have a hole between them."""
+ROUNDING_S = 1e-5
+"""Of the times in a result's tables."""
 
 _NOT_FLOAT32 = {"time_s": "f8", "track_id": "i4"} | {
     name: "u1" for name in FaceObservation._fields if name.startswith("sight_")

@@ -164,7 +164,7 @@ def test_a_task_session_opens_with_every_trial(stored):
     assert trials == {"kss": 1, "pvt": 5, "srt": 4, "stroop": 12, "gonogo": 8}
     assert outcomes_of(logs["kss"])["kss"] == 4
     assert logs["pvt"].rows["rt_ms"].to_list() == [250, 350, 450, 550, 650]
-    assert next(VideoFile(session.recording).frames()).gray.shape == (240, 320)
+    assert next(VideoFile(*session.chunks).frames()).gray.shape == (240, 320)
 
 
 def test_an_outbox_gives_every_message(stored):

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import floor, inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lidwatch.analysis.alerts import Alert, Episode
 from lidwatch.analysis.corrections import Corrections
@@ -15,7 +17,8 @@ from lidwatch.analysis.measures import Block, Window, WindowAggregator
 from lidwatch.analysis.measures.cues import Baseline
 from lidwatch.analysis.measures.drowsiness import Evidence, load_model
 from lidwatch.analysis.signals import Profile, SignalMaker, Signals
-from lidwatch.observation import MAX_STEP_S, Observations
+from lidwatch.analysis.vehicle import Vehicle, VehicleChange
+from lidwatch.observation import MAX_STEP_S, ROUNDING_S, Observations
 from lidwatch.settings import Settings
 
 TICK_S = 10
@@ -38,7 +41,7 @@ class Analyser(ABC):
     """Analyses one stream. Whatever is learnt or judged happens at fixed times, the ticks, so the
     outcome does not depend on how the stream is cut into blocks.
 
-    A segment is a stretch with one track, which is one person in one pair of glasses. Ticks and
+    A segment is a stretch with one person in one pair of glasses. Ticks and
     windows count from `start_s`, so a part of a recording is measured as if it had been cut out.
     """
 
@@ -55,13 +58,21 @@ class Analyser(ABC):
         self._aggregator = WindowAggregator(model, start_s, spans)
         self._blocks = sorted(set(blocks), key=lambda block: -block.end_s)
         self._segment_starts_s: list[float] = []
-        self._track_id: int | None = None
+        self._person: int | None = None
+        self._alert_settings = settings.alerts
         self._window_s = settings.windows.length_s
         self._window_step_s = settings.windows.step_s or self._window_s
         self._window_end_s = -(-self._window_s // self._window_step_s) * self._window_step_s
         """Of the next window, counting from `start_s`."""
         self._last_s, self._step_s, self._tick_s = -inf, 0.0, start_s
         self.start_s, self.frames = start_s, 0
+        self.vehicle = Vehicle()
+        """Set it whenever it changes."""
+
+    @property
+    def segment_count(self) -> int:
+        """How many have begun."""
+        return len(self._segment_starts_s)
 
     @property
     def end_s(self) -> float:
@@ -88,30 +99,60 @@ class Analyser(ABC):
         """Take the next observations, in time order."""
         update, block = Update(), self._corrections.hide(block) if self._corrections else block
         while len(block):
-            first_s, track_id = float(block["time_s"][0]), int(block["track_id"][0])
+            first_s = float(block["time_s"][0])
             if not self.frames:
                 steps = floor((first_s - self.start_s) / self._window_step_s) + 1
                 self._window_end_s = max(self._window_end_s, steps * self._window_step_s)
             elif first_s > self._tick_s:
                 self._tick(first_s, update)
-            if track_id != self._track_id:
-                self._begin_segment(track_id, first_s)
+            if (person := int(self._people_in(block[:1])[0])) != self._person:
+                self._begin_segment(person, first_s)
             piece = block[: np.searchsorted(block["time_s"], self._tick_s, "right")]
-            if (changes := np.flatnonzero(piece["track_id"] != track_id)).size:
+            if (
+                len(piece) > 1
+                and (changes := np.flatnonzero(self._people_in(piece) != person)).size
+            ):
                 piece = piece[: changes[0]]
             self._analyse(piece, update)
             block = block[len(piece) :]
         return update
+
+    def follow(
+        self, blocks: Iterable[Observations], changes: Iterable[VehicleChange] = ()
+    ) -> Iterator[Update]:
+        """Push the blocks of a log, with the vehicle's state as it was at the time."""
+        waiting = deque(changes)
+        for block in blocks:
+            while waiting and (
+                at := block["time_s"].searchsorted(waiting[0].time_s - ROUNDING_S)
+            ) < len(block):
+                yield self.push(block[:at])
+                self.vehicle, block = waiting.popleft().vehicle, block[at:]
+            yield self.push(block)
+
+    def run(
+        self, blocks: Iterable[Observations], changes: Iterable[VehicleChange] = ()
+    ) -> Iterator[Update]:
+        """Follow a whole log, and finish."""
+        yield from self.follow(blocks, changes)
+        yield self.finish()
 
     def finish(self) -> Update:
         """End the stream: the events under way, and the last windows."""
         update = Update(events=self._events.finish(self.end_s))
         if self._corrections:
             update.events = self._corrections.in_place_of(update.events, self._last_s, inf)
-        self._aggregator.add_events(update.events)
+        if self.frames and self.vehicle.is_parked(self._alert_settings):
+            self._aggregator.add_parked(np.array([self.end_s]), self._last_s)
+        else:
+            self._aggregator.add_events(update.events)
         if self.frames:
             self._conclude(update)
         return update
+
+    @abstractmethod
+    def _people_in(self, block: Observations) -> NDArray[np.integer]:
+        """For each row, a number that changes where a segment begins."""
 
     @abstractmethod
     def _profile_of(self, segment: int) -> Profile:
@@ -123,7 +164,10 @@ class Analyser(ABC):
         findings = self._events.push(signals := self._signals.make(piece, profile, said))
         if corrections:
             findings = corrections.revise(findings, self._last_s)
-        self._aggregator.add(findings)
+        if self.vehicle.is_parked(self._alert_settings):
+            self._aggregator.add_parked(signals.time_s, self._last_s)
+        else:
+            self._aggregator.add(findings)
         update.signals.append(signals)
         update.events += findings.events
         before_s = float(signals.time_s[-2]) if len(piece) > 1 else self._last_s
@@ -140,8 +184,8 @@ class Analyser(ABC):
     def _next_tick_s(self, now_s: float) -> float:
         return max(self.start_s - (self.start_s - now_s) // TICK_S * TICK_S, now_s)
 
-    def _begin_segment(self, track_id: int, start_s: float) -> None:
-        self._track_id = track_id
+    def _begin_segment(self, person: int, start_s: float) -> None:
+        self._person = person
         self._segment_starts_s.append(start_s)
         self._tick_s = self._next_tick_s(start_s)
 

@@ -10,9 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lidwatch.analysis.events import Event, Findings
-from lidwatch.observation import Flags, Floats, Observations, Sight, Span, unseen_block
-
-_ROUNDING_S = 1e-5  # of a table's times
+from lidwatch.observation import ROUNDING_S, Flags, Floats, Observations, Sight, Span, unseen_block
 
 
 class Spans:
@@ -29,7 +27,7 @@ class Spans:
 
     def hold(self, time_s: Floats) -> Flags:
         """Whether each time is in one of them."""
-        return np.asarray(time_s - _ROUNDING_S <= self._ends_s[self._latest(time_s)])
+        return np.asarray(time_s - ROUNDING_S <= self._ends_s[self._latest(time_s)])
 
     def elapsed_s(self, time_s: Floats) -> Floats:
         """How far each time is into its stretch, or 0."""
@@ -42,7 +40,7 @@ class Spans:
         return float((ends_s - starts_s).sum())
 
     def _latest(self, time_s: Floats) -> NDArray[np.intp]:
-        return np.asarray(self._starts_s.searchsorted(time_s + _ROUNDING_S, "right") - 1)
+        return np.asarray(self._starts_s.searchsorted(time_s + ROUNDING_S, "right") - 1)
 
 
 class Override(NamedTuple):

@@ -9,7 +9,7 @@ from lidwatch.analysis.measures.baseline import BaselineLearner
 from lidwatch.analysis.signals import Profile, ProfileLearner, ProfileSegment
 from lidwatch.analysis.signals.learning import LEARNING_S
 from lidwatch.analysis.signals.migration import migrated
-from lidwatch.observation import Observations, SignalSource
+from lidwatch.observation import Flags, Observations, SignalSource
 from lidwatch.settings import EventSettings
 
 _REMEMBERED_DRIVERS = 8
@@ -111,10 +111,10 @@ class Drivers:
         self._track_id = track_id
         self._segments.append((start_s, track_id))
 
-    def learn(self, block: Observations) -> None:
+    def learn(self, block: Observations, is_moving: Flags) -> None:
         """Take in up to about ten seconds of the present driver."""
         for learner in {self._driver.learnt, self._driver.as_owner}:
-            learner.learn(block)
+            learner.learn(block, is_moving)
         if self._given and self._gone:
             self._elect_owner(self._given)
 

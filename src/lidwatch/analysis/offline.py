@@ -1,12 +1,16 @@
 """The analyser that writes the tables, with profiles that were estimated from the whole log."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 
-from lidwatch.analysis.analyser import Analyser, Update
+import numpy as np
+from numpy.typing import NDArray
+
+from lidwatch.analysis.analyser import Analyser
 from lidwatch.analysis.corrections import Corrections
 from lidwatch.analysis.measures import Block
 from lidwatch.analysis.signals import Profile, ProfileSegment
-from lidwatch.observation import Observations
+from lidwatch.observation import ROUNDING_S, Observations
 from lidwatch.settings import Settings
 
 
@@ -22,12 +26,11 @@ class OfflineAnalyser(Analyser):
         corrections: Corrections | None = None,
     ) -> None:
         super().__init__(settings, start_s, blocks, corrections)
-        self._segments = segments
+        self._segments, self._changes_s = segments, [own.start_s for own in segments[1:]]
 
-    def run(self, blocks: Iterable[Observations]) -> Iterator[Update]:
-        """What each block leads to, and last what the end does."""
-        yield from map(self.push, blocks)
-        yield self.finish()
+    def _people_in(self, block: Observations) -> NDArray[np.integer]:
+        return np.asarray(np.searchsorted(self._changes_s, block["time_s"] + ROUNDING_S))
 
     def _profile_of(self, segment: int) -> Profile:
-        return self._segments[segment].profile
+        start_s = self._segment_starts_s[segment] + ROUNDING_S
+        return self._segments[bisect_left(self._changes_s, start_s)].profile

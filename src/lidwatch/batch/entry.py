@@ -28,6 +28,7 @@ from lidwatch.pipeline.options import (
     settings_for,
     study_facts_for,
 )
+from lidwatch.pipeline.sounded import judge_shifts
 from lidwatch.settings import MonitorSettings, Section, Settings
 from lidwatch.storage import scratch_folder
 from lidwatch.store.folder import find_results
@@ -151,6 +152,9 @@ def rescore_many(
         todo.append(
             Job((path,), folder, Request(wanted, given, labelled, report), is_rescoring=True)
         )
+    whole = {path: own for path, own in readable.items() if own.has_all_observations()}
+    shifts = judge_shifts([(whole[job.path], job.request) for job in todo if job.path in whole])
+    todo = [replace(job, replayed=shifts.get(job.path)) for job in todo]
     outcomes = run_jobs(todo, out, jobs, scheduler, progress, on_outcome)
     notes += renew_study_tables(out, (own.folder for own in outcomes if own.has_result))
     return finished_batch(outcomes, out, notes, is_lone=len(todo) == 1 and paths[0] in named)

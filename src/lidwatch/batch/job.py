@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from lidwatch.pipeline.shifts import Replayed
 from lidwatch.store.freshness import Request
 
 Status = Literal["analysed", "rescored", "kept", "failed", "passed_over"]
@@ -18,6 +19,8 @@ class Job:
     folder: Path
     request: Request
     is_rescoring: bool = False
+    replayed: Replayed | None = None
+    """For a monitor's folder, which can only be judged along with the rest of its run."""
     is_guess: bool = False
     """It was found in a folder and may be something else, such as a table of labels."""
     may_go_beside: bool = True

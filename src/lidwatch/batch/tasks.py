@@ -56,7 +56,7 @@ def run_whole(job: Job, progress: analysis.Progress | None) -> Outcome:
         earlier = StoredRecording(StoredResult(job.path))
         request = earlier.rescoring_with(job.request)
         folder = analysis.write_result(
-            earlier, job.folder, request, progress, may_go_beside=job.may_go_beside
+            earlier, job.folder, request, progress, may_go_beside=True, replayed=job.replayed
         )
         return Outcome(job.path, folder, "rescored")
     needed, folder = analysis.renew(

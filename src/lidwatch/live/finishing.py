@@ -15,21 +15,12 @@ from lidwatch.pipeline.analysis import complete_draft
 from lidwatch.store import folder as files
 from lidwatch.store.log import copy_sound_log
 from lidwatch.store.publishing import drafting, replace_provisional
-from lidwatch.store.summary import Provenance, read_record
+from lidwatch.store.summary import MonitorRecord as MonitorRecord
+from lidwatch.store.summary import read_record
 from lidwatch.store.swap import complete_swap
 
 _LOCK = ".recording"
 CUT_SHORT = "The monitor was cut off without warning, so the last seconds may be missing."
-
-
-class MonitorRecord(Provenance):
-    """monitor.json: where a folder lies in its run, and all that finishing it needs."""
-
-    device: str
-    started_utc: str
-    """The wall clock at this folder's time 0."""
-    run_time_s: float
-    """The run's `time_s`, which messages carry, at this folder's time 0."""
 
 
 def recording_lock(folder: Path, wait_s: float = 0) -> BaseFileLock:
@@ -58,7 +49,9 @@ def finish(folder: Path, wait_s: float = 0) -> None:
             record = read_record(folder / files.MONITOR_RECORD, MonitorRecord)
             with drafting(folder) as draft:
                 copy_sound_log(folder, draft)
-                complete_draft(draft, record)
+                complete_draft(
+                    draft, record.model_copy(update={"input": record.placed(record.input)})
+                )
                 replace_provisional(draft, folder)
         with suppress(OSError):  # Windows will not remove an open file
             (folder / _LOCK).unlink()

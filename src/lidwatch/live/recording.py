@@ -10,12 +10,14 @@ from itertools import count, groupby
 from math import inf, isnan
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 from lidwatch.analysis.alerts import Episode, Vehicle
 from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
 from lidwatch.analysis.signals import ProfileSegment
+from lidwatch.analysis.vehicle import VehicleChange
 from lidwatch.errors import LidwatchError
 from lidwatch.live import finishing
 from lidwatch.live.messages import Message, utc_of
@@ -23,11 +25,11 @@ from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.workers import Worker
 from lidwatch.models.bundled import measurement_id
+from lidwatch.pipeline.versions import measured_with
 from lidwatch.storage import write_atomically
 from lidwatch.store import folder as files
 from lidwatch.store.log import LogWriter
-from lidwatch.store.summary import InputFacts
-from lidwatch.store.vehicle import VehicleChange
+from lidwatch.store.summary import InputFacts, MonitorRecord
 
 SYNC_S = 2.0
 """The most that a power cut loses. An alert goes to the disk at once."""
@@ -55,9 +57,9 @@ class _ShiftFolder:
     """One folder while it is written. Its times count from its own first frame."""
 
     def __init__(
-        self, out: Path, monitor: Monitor, first: _Logged, standing: list[Episode]
+        self, out: Path, monitor: Monitor, run_id: str, first: _Logged, standing: list[Episode]
     ) -> None:
-        self._monitor, self._zero_s = monitor, first.time_s
+        self._monitor, self._run_id, self._zero_s = monitor, run_id, first.time_s
         self._started_utc, self._first_segment = utc_of(first.arrived_s), len(first.segments) - 1
         self._latest, self._vehicle = first, Vehicle()
         self._dropped_before = monitor.source.dropped_frames
@@ -118,7 +120,7 @@ class _ShiftFolder:
                         name, self._own_rows(row for row in rows if row.end_s > self._zero_s)
                     )
         signals = [each for entry in entries for each in entry.update.signals]
-        writer.add_observations(signals, self._zero_s)
+        writer.add_observations((each.observations for each in signals), self._zero_s)
         writer.add_frames(signals, self._zero_s)
         writer.sync()
 
@@ -133,16 +135,18 @@ class _ShiftFolder:
     def _write_record(self, latest: _Logged, notes: list[str]) -> None:
         source, facts = self._monitor.source, self._monitor.source.facts
         has_owner = latest.owned[-1] >= self._first_segment
-        record = finishing.MonitorRecord(
+        record = MonitorRecord(
             device=self._monitor.device,
             started_utc=self._started_utc,
             run_time_s=self._zero_s,
+            run_id=self._run_id,
             input=InputFacts(
                 name=source.name,
                 codec=facts.codec,
                 width_px=self._monitor.size_px[0] or None,
                 height_px=self._monitor.size_px[1] or None,
                 measurement_id=measurement_id(),
+                measured_with=measured_with(self._monitor.tracker.source),
             ),
             notes=notes,
             settings=self._monitor.settings,
@@ -161,10 +165,10 @@ class ResultRecorder:
 
     def __init__(self, out: Path, monitor: Monitor, rollover_s: float) -> None:
         self._out, self._monitor, self._rollover_s = out.absolute(), monitor, rollover_s
-        self._segments, self._track_id = monitor.analyser.drivers.offline_segments(), 0
+        self._segments, self._segment_count = monitor.analyser.drivers.offline_segments(), 0
         self._standing: dict[int, Episode] = {}
         self._part: _ShiftFolder | None = None
-        self._part_number = 0
+        self._part_number, self._run_id = 0, uuid4().hex
         self._failure, self._failed_s = OSError(), -inf
         self._finishers: list[subprocess.Popen[bytes]] = []
         self.finished: Path | None = None
@@ -173,15 +177,15 @@ class ResultRecorder:
 
     def take(self, tick: Tick) -> None:
         """Queue the tick."""
-        is_new_track = self._monitor.track_id != self._track_id
-        if tick.messages or is_new_track:
+        is_new_person = self._monitor.analyser.segment_count != self._segment_count
+        if tick.messages or is_new_person:
             self._segments = self._monitor.analyser.drivers.offline_segments()
-            self._track_id = self._monitor.track_id
-        alerts, vehicle = tick.of_type("alert"), self._monitor.analyser.policy.vehicle
+            self._segment_count = self._monitor.analyser.segment_count
+        alerts, vehicle = tick.of_type("alert"), self._monitor.analyser.vehicle
         entry = _Logged(
             tick.time_s, tick.arrived_s, tick.update, alerts, tick.saved, vehicle, *self._segments
         )
-        self._worker.put(entry, is_urgent=bool(alerts) or is_new_track)
+        self._worker.put(entry, is_urgent=bool(alerts) or is_new_person)
 
     def close(self) -> None:
         """Finish the last folder. One that cannot be finished now is left for the next run."""
@@ -221,7 +225,7 @@ class ResultRecorder:
             if self._part:
                 self._part.close()
             self._part = _ShiftFolder(
-                self._out, self._monitor, entries[0], [*self._standing.values()]
+                self._out, self._monitor, self._run_id, entries[0], [*self._standing.values()]
             )
             self._part_number = number
             self._finish_others()

@@ -1,4 +1,4 @@
-"""The vehicle's speed and ignition, from a file that another program keeps fresh."""
+"""The vehicle's state, from a file that another program keeps fresh."""
 
 import threading
 import time
@@ -6,26 +6,41 @@ from math import inf
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from lidwatch.analysis.alerts import Vehicle
-from lidwatch.errors import LidwatchError
+from lidwatch.errors import LidwatchError, printable
 from lidwatch.live.workers import Problems
 from lidwatch.settings import explain
 from lidwatch.storage import read_text
 
 FRESH_S = 5.0
 _POLL_S = 0.25
+_Name = Annotated[str, Field(max_length=64, coerce_numbers_to_str=True), AfterValidator(printable)]
 
 
 class _Reading(BaseModel):
     speed_kmh: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     ignition: bool | None = None
+    latitude_deg: Annotated[float, Field(ge=-90, le=90)] | None = Field(
+        None, validation_alias=AliasChoices("latitude_deg", "latitude", "lat")
+    )
+    longitude_deg: Annotated[float, Field(ge=-180, le=180)] | None = Field(
+        None, validation_alias=AliasChoices("longitude_deg", "longitude", "lon")
+    )
+    driver: _Name | None = None
 
     @model_validator(mode="after")
     def _check_has_news(self) -> Self:
         if not self.model_fields_set:
-            raise ValueError("it gives neither speed_kmh nor ignition")
+            raise ValueError("it gives neither speed_kmh nor ignition, nor a position or a driver")
         return self
 
 
@@ -76,5 +91,5 @@ class VehicleFile:
         reading = _Reading.model_validate_json(read_text(self._path, max_bytes=10_000))
         # The wall clock may jump, so it only judges the file that was there at the start.
         age_s = abs(time.time() - written_s) if self._written_s is None else 0.0
-        self._vehicle = Vehicle(reading.speed_kmh, reading.ignition)
+        self._vehicle = Vehicle(**reading.model_dump())
         self._written_s, self._renewed_s = written_s, time.monotonic() - age_s

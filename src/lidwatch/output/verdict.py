@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
 from lidwatch.analysis.alerts import AlertKind
-from lidwatch.analysis.alerts.policy import SHORTEST_DROWSY_WINDOW_S
+from lidwatch.analysis.measures.drowsiness import SHORTEST_DROWSY_WINDOW_S
 from lidwatch.store.freshness import staleness
 from lidwatch.store.summary import Summary, Totals
 from lidwatch.wording import clock, counted
@@ -95,7 +95,7 @@ def _danger(summary: Summary) -> str | None:
 
 def _warning(summary: Summary) -> str | None:
     totals = summary.totals
-    is_long_enough = totals.duration_s >= SHORTEST_DROWSY_WINDOW_S
+    is_long_enough = totals.driven_s >= SHORTEST_DROWSY_WINDOW_S
     if "drowsiness" in totals.episodes or (is_long_enough and _scores_drowsy(summary)):
         return "The driver showed signs of drowsiness."
     if "distraction" in totals.episodes:
@@ -105,7 +105,8 @@ def _warning(summary: Summary) -> str | None:
 
 def _doubt(summary: Summary) -> str | None:
     totals = summary.totals
-    why = _why_unseen(totals)
+    why = "the vehicle was parked" if totals.parked_s and totals.driven_s < 1 else None
+    why = why or _why_unseen(totals)
     if not totals.coverage or totals.perclos is None:
         return f"Nothing could be measured: {why or 'the recording is too short'}."
     if totals.coverage < CLEAR_COVERAGE:
@@ -117,7 +118,7 @@ def _doubt(summary: Summary) -> str | None:
     if _scores_drowsy(summary):
         return "The drowsiness score is high, but the recording is too short to judge."
     # A table has no scale of its own: only a blink shows that its usual level is an open eye.
-    is_blink_due = totals.duration_s >= _BLINKS_WITHIN_S or not summary.input.is_video
+    is_blink_due = totals.driven_s >= _BLINKS_WITHIN_S or not summary.input.is_video
     if is_blink_due and not (totals.events["blink"] or totals.events["long_closure"]):
         return "No blink was found, so it is not known that the eyes were read rightly."
     return None
@@ -140,7 +141,7 @@ def _counts(totals: Totals) -> str:
 def _sentences(totals: Totals) -> list[str]:
     if not totals.coverage or totals.perclos is None:
         return ["The eyes' state is unknown throughout."]
-    seen = f"The eyes were seen for {totals.coverage:.0%} of {clock(totals.duration_s)}"
+    seen = f"The eyes were seen for {totals.coverage:.0%} of {clock(totals.driven_s)}"
     if (why := _why_unseen(totals)) and totals.coverage < _FULL_COVERAGE:
         seen += f"; for most of the rest {why}, and that time is unknown"
     shut = f"The eyes were shut for {totals.perclos:.1%} of the time seen (PERCLOS)"
@@ -149,6 +150,8 @@ def _sentences(totals: Totals) -> list[str]:
     if totals.aecs_s is not None:
         shut += f", and took {totals.aecs_s * 1000:.0f} ms to close (AECS)"
     sentences = [f"{seen}.", _counts(totals), f"{shut}."]
+    if totals.parked_s:
+        sentences.append(f"The vehicle was parked for another {clock(totals.parked_s)}.")
     worst = sum(map(Counter, totals.episodes.values()), Counter[str]())
     if given := [f"{worst[kind]} {kind}" for kind in get_args(AlertKind) if worst[kind]]:
         sentences.append(f"Episodes, by their worst alert: {', '.join(given)}.")

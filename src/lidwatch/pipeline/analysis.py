@@ -13,10 +13,9 @@ from typing import Unpack
 from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.online import OnlineAnalyser
-from lidwatch.analysis.signals import Profile
+from lidwatch.analysis.signals import Profile, ProfileSegment
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
-from lidwatch.pipeline.feeding import feed
 from lidwatch.pipeline.inputs import check_input, chunks_of
 from lidwatch.pipeline.options import (
     PartOptions,
@@ -28,6 +27,8 @@ from lidwatch.pipeline.options import (
 )
 from lidwatch.pipeline.options import as_profile as as_profile
 from lidwatch.pipeline.recordings import Recording, StoredRecording, open_recording
+from lidwatch.pipeline.shifts import Replayed
+from lidwatch.pipeline.sounded import judge_shifts
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video
@@ -138,8 +139,9 @@ def rescore(
     earlier, report = StoredRecording(result), out is not None if report is None else report
     wanted = Request(settings or result.summary.settings, as_profile(profile), study, report)
     request = earlier.rescoring_with(wanted)
+    replayed = judge_shifts([(result, request)]).get(result.folder)
     return _result_of(
-        lambda folder: write_result(earlier, folder, request, progress),
+        lambda folder: write_result(earlier, folder, request, progress, replayed=replayed),
         out,
         plain_name(earlier.folder),
     )
@@ -241,28 +243,30 @@ def write_result(
     progress: Progress | None = None,
     *,
     may_go_beside: bool = False,
+    replayed: Replayed | None = None,
 ) -> Path:
-    """Log a recording as the online analyser meets it, finalize the log, and `publish` that."""
+    """Log a recording as the online analyser meets it, finalize the log, and `publish` that.
+
+    A monitor's folder comes `replayed`, as its analyser had a history.
+    """
     check_is_replaceable(folder)
-    analyser = OnlineAnalyser(
-        request.settings, recording.source, request.profile, recording.start_s
-    )
     with drafting(folder) as draft:
         extra = [files.VEHICLE] if recording.vehicle else []
         with LogWriter(draft, recording.source, recording.id.content_id, extra) as log:
             if recording.vehicle:
                 log.add_rows(files.VEHICLE, recording.vehicle)
-            for update in _online(recording, analyser, progress):
-                log.add_observations(update.signals)
-                log.add_rows(files.EPISODES, update.episodes)
-                log.add_rows(files.ALERTS, update.alerts)
+            profile = (
+                _log_replayed(log, recording, replayed)
+                if replayed
+                else _log_online(log, recording, request, progress)
+            )
             log.sync()
         facts, notes = recording.facts()
         provenance = Provenance(
             input=facts,
             notes=notes,
             settings=request.settings,
-            profile=analyser.drivers.offline_segments()[0],
+            profile=profile,
             given_profile=request.profile,
             study=request.study,
         )
@@ -303,11 +307,32 @@ def _result_of(write: Callable[[Path], object], out: Path | str | None, name: st
     return result
 
 
+def _log_online(
+    log: LogWriter, recording: Recording, request: Request, progress: Progress | None
+) -> list[ProfileSegment]:
+    analyser = OnlineAnalyser(
+        request.settings, recording.source, request.profile, recording.start_s
+    )
+    for update in _online(recording, analyser, progress):
+        log.add_observations(own.observations for own in update.signals)
+        log.add_rows(files.EPISODES, update.episodes)
+        log.add_rows(files.ALERTS, update.alerts)
+    return analyser.drivers.offline_segments()[0]
+
+
+def _log_replayed(log: LogWriter, recording: Recording, replayed: Replayed) -> list[ProfileSegment]:
+    for block in recording.blocks():
+        log.add_observations([block])
+    log.add_rows(files.EPISODES, replayed.episodes)
+    log.add_rows(files.ALERTS, replayed.alerts)
+    return replayed.profile
+
+
 def _online(
     recording: Recording, analyser: OnlineAnalyser, progress: Progress | None
 ) -> Iterator[Update]:
     start_s, due_s = recording.start_s, recording.end_s
-    for update in feed(analyser, recording.blocks(), recording.vehicle):
+    for update in analyser.run(recording.blocks(), recording.vehicle):
         yield update
         if progress:
             progress(analyser.end_s - start_s, due_s and due_s - start_s)

@@ -10,7 +10,6 @@ from lidwatch.evaluation.correcting import corrections_of
 from lidwatch.evaluation.pairing import pair
 from lidwatch.evaluation.truth import LABEL_KINDS, Truth
 from lidwatch.output.result import Result
-from lidwatch.pipeline.feeding import feed
 from lidwatch.store import folder as files
 from lidwatch.store.finalize import finalize
 from lidwatch.store.log import StoredObservations
@@ -61,7 +60,7 @@ def correct(draft: Path, provenance: Provenance, automatic: Summary) -> Summary:
     stored, profile = StoredObservations(draft / files.OBSERVATIONS), provenance.given_profile
     analyser = OnlineAnalyser(provenance.settings, stored.source, profile, start_s, corrections)
     with TableWriter(draft, [files.EPISODES, files.ALERTS]) as log:
-        for update in feed(analyser, stored.blocks(), read_vehicle(draft)):
+        for update in analyser.run(stored.blocks(), read_vehicle(draft)):
             log.add_rows(files.EPISODES, update.episodes)
             log.add_rows(files.ALERTS, update.alerts)
         log.sync()

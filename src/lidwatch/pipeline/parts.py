@@ -16,11 +16,16 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import TypeAdapter
 
-from lidwatch.observation import OBSERVATION_DTYPE, FaceObservation, Observations, SignalSource
+from lidwatch.observation import (
+    OBSERVATION_DTYPE,
+    ROUNDING_S,
+    FaceObservation,
+    Observations,
+    SignalSource,
+)
 from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecording, in_blocks
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.sources.spans import ROUNDING_S
 from lidwatch.sources.video import Video, VideoFacts
 from lidwatch.sources.video.losses import ending
 from lidwatch.storage import replacing, write_atomically

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
+from lidwatch.analysis.vehicle import VehicleChange
 from lidwatch.errors import LidwatchError
 from lidwatch.models.bundled import measurement_id
 from lidwatch.observation import FaceObservation, Observations, Sight, SignalSource, stack
@@ -21,7 +22,6 @@ from lidwatch.store.naming import storable
 from lidwatch.store.result import StoredResult
 from lidwatch.store.summary import ChunkFacts, InputFacts
 from lidwatch.store.tables import read_vehicle
-from lidwatch.store.vehicle import VehicleChange
 from lidwatch.tracking.footage import open_footage
 
 BLOCK_ROWS = 8192

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from lidwatch.errors import LidwatchError
-from lidwatch.observation import MAX_STEP_S, Sight, unseen_block
+from lidwatch.observation import MAX_STEP_S, ROUNDING_S, Sight, unseen_block
 from lidwatch.settings import InputSettings
 from lidwatch.sources.signal_table import SignalTable, read_signal_table
-from lidwatch.sources.spans import ROUNDING_S, check_starts_within, next_chunk_s
+from lidwatch.sources.spans import check_starts_within, next_chunk_s
 
 
 def read_signal_chunks(paths: Sequence[Path], settings: InputSettings) -> SignalTable:

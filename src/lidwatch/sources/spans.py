@@ -1,12 +1,9 @@
 """Where a chunk lies in its recording, and whether a part that was asked for lies within one."""
 
 from lidwatch.errors import LidwatchError
-from lidwatch.observation import MAX_STEP_S
+from lidwatch.observation import MAX_STEP_S, ROUNDING_S
 from lidwatch.sources import LONGEST_HOLE_S
 from lidwatch.wording import clock
-
-ROUNDING_S = 1e-5
-"""Of the times in a result's tables."""
 
 
 def next_chunk_s(length_s: float, stamp_s: float | None, next_stamp_s: float | None) -> float:

@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 8192
 
 
 def add_clock_columns(path: Path, clocks: Mapping[str, OtherClock]) -> None:
-    """Append a column for each clock, unless the table has it, as a monitor's alerts have `utc`."""
+    """Append a column for each clock that the table lacks."""
     with (
         replacing(path) as scratch,
         path.open(encoding="utf-8", newline="") as old,

@@ -3,7 +3,7 @@
 import platform
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress
 from math import inf, isfinite, isnan
 from pathlib import Path
 from typing import get_args
@@ -13,19 +13,19 @@ import numpy as np
 from lidwatch import __version__
 from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.alerts import Alert, AlertKind, Cause, Episode
+from lidwatch.analysis.alerts.policy import drowsiness_of
 from lidwatch.analysis.corrections import Corrections, Spans
 from lidwatch.analysis.events import Event, EventKind
 from lidwatch.analysis.measures import Block, Window
 from lidwatch.analysis.offline import OfflineAnalyser
-from lidwatch.observation import Observations
-from lidwatch.storage import spreadsheet_text
+from lidwatch.observation import Observations, Span
 from lidwatch.store import folder as files
 from lidwatch.store.clock_columns import add_clock_columns
 from lidwatch.store.freshness import scoring_fingerprint
 from lidwatch.store.log import StoredObservations
 from lidwatch.store.summary import Provenance, Summary, Totals
 from lidwatch.store.tables import TableWriter, join, read_episodes, read_rows, read_vehicle
-from lidwatch.store.vehicle import VehicleChange
+from lidwatch.store.vehicle import parked_spans
 from lidwatch.wording import clock
 
 WHOLE = "recording"
@@ -47,11 +47,11 @@ def finalize(log: Path, provenance: Provenance, corrections: Corrections | None 
     analyser = OfflineAnalyser(settings, provenance.profile, start_s, blocks, corrections)
     names = [files.FRAMES, files.EVENTS, files.WINDOWS, files.EPISODES]
     names += [files.BLOCKS] * (provenance.study.markers is not None)
-    episodes, faces = read_episodes(log), Counter[str]()
+    episodes, vehicle, faces = read_episodes(log), read_vehicle(log), Counter[str]()
     events, measured, peak_drowsiness = list[Event](), dict[Block, Window](), -inf
 
     with TableWriter(log, names) as tables:
-        for update in analyser.run(StoredObservations(log / files.OBSERVATIONS).blocks()):
+        for update in analyser.run(StoredObservations(log / files.OBSERVATIONS).blocks(), vehicle):
             faces.update(_count_faces(join(own.observations for own in update.signals)))
             tables.add_frames(update.signals)
             tables.add_rows(files.WINDOWS, update.windows)
@@ -62,23 +62,27 @@ def finalize(log: Path, provenance: Provenance, corrections: Corrections | None 
         tables.add_rows(files.EVENTS, events)
         tables.add_rows(files.EPISODES, episodes)
         if provenance.study.markers is not None:
-            rows = [(spreadsheet_text(block.name), *measured[block]) for block in blocks]
+            rows = [(block.name, *measured[block]) for block in blocks]
             tables.add_rows(files.BLOCKS, rows or [(WHOLE, *analyser.scored_totals())])
         tables.sync()
-    if clocks := provenance.study.clocks(provenance.input.started_at):
+    # A box's clock may have been set since its folder began, so only its alerts have `utc`.
+    started_at = None if provenance.input.device else provenance.input.started_at
+    if clocks := provenance.study.clocks(started_at):
         for name in (*names, files.ALERTS):
             add_clock_columns(log / name, clocks)
+    alerts = list(read_rows(log / files.ALERTS, Alert))
+    parked = parked_spans(vehicle, settings.alerts, analyser.end_s)
     measures = analyser.totals()._asdict() | {
         "duration_s": analyser.end_s - start_s,
-        "peak_drowsiness": peak_drowsiness,
-        "longest_closure_s": _longest_closure_s(events, read_vehicle(log)),
+        "peak_drowsiness": max([peak_drowsiness, *map(drowsiness_of, alerts)]),
+        "longest_closure_s": _longest_closure_s(events, parked),
     }
     known = {
         name: round(value, 5) if isfinite(value) else None
         for name, value in measures.items()
         if name in Totals.model_fields
     }
-    counts = _counts(events, list(read_rows(log / files.ALERTS, Alert)), episodes)
+    counts = _counts(events, Spans(parked), alerts, episodes)
     notes = provenance.notes + list(_notes(provenance, faces))
     return Summary(
         totals=Totals.model_validate(known | counts | {"frames": analyser.frames}),
@@ -101,18 +105,21 @@ def finalize(log: Path, provenance: Provenance, corrections: Corrections | None 
 
 
 def _counts(
-    events: Sequence[Event], alerts: Sequence[Alert], episodes: Sequence[Episode]
+    events: Sequence[Event], parked: Spans, alerts: Sequence[Alert], episodes: Sequence[Episode]
 ) -> dict[str, object]:
     unseen_s: dict[str, float] = {}
     for event in events:
         if event.kind == "unseen":
-            unseen_s[event.reason] = unseen_s.get(event.reason, 0) + event.end_s - event.start_s
+            driven_s = event.end_s - event.start_s - parked.overlap_s(event.start_s, event.end_s)
+            unseen_s[event.reason] = unseen_s.get(event.reason, 0) + driven_s
+    is_driven = ~parked.hold(np.array([event.end_s for event in events]))
+    kinds = Counter(event.kind for event in compress(events, is_driven))
     by_cause: dict[Cause, Counter[AlertKind]] = {}
     for episode in episodes:
         by_cause.setdefault(episode.cause, Counter())[episode.kind] += 1
     first_alerts = Counter(alert.kind for alert in alerts if not alert.repeat)
     return {
-        "events": dict.fromkeys(get_args(EventKind), 0) | Counter(event.kind for event in events),
+        "events": dict.fromkeys(get_args(EventKind), 0) | kinds,
         "alerts": dict.fromkeys(get_args(AlertKind), 0) | first_alerts,
         "repeats": Counter(alert.kind for alert in alerts if alert.repeat),
         "episodes": by_cause,
@@ -121,12 +128,9 @@ def _counts(
     }
 
 
-def _longest_closure_s(events: Sequence[Event], vehicle: Sequence[VehicleChange]) -> float:
-    """Eyes shut in a yawn or with the ignition off are no sleep. What outlasts those counts."""
-    spans = [(event.start_s, event.end_s) for event in events if event.kind == "yawn"]
-    changes = [*vehicle, VehicleChange(inf, inf, inf)]
-    spans += [(own.time_s, then.time_s) for own, then in pairwise(changes) if own.ignition == 0]
-    excused = Spans(spans)
+def _longest_closure_s(events: Sequence[Event], parked: list[Span]) -> float:
+    """Eyes shut in a yawn or in a parked cab are no sleep. What outlasts those counts."""
+    excused = Spans([*parked, *((own.start_s, own.end_s) for own in events if own.kind == "yawn")])
     longest_s = 0.0
     for closure in (event for event in events if event.kind == "long_closure"):
         moving_s = max(closure.end_s - closure.start_s - closure.closed_s, 0)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lidwatch.analysis.signals import Signals
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import OBSERVATION_DTYPE, Observations, Sight, SignalSource, unseen_block
 from lidwatch.storage import replacing, write_atomically
@@ -37,9 +36,9 @@ class LogWriter(TableWriter):
         file.write(_header(source, content_id))
         self._files = {files.OBSERVATIONS: file} | self._files
 
-    def add_observations(self, blocks: Iterable[Signals], zero_s: float = 0.0) -> None:
+    def add_observations(self, blocks: Iterable[Observations], zero_s: float = 0.0) -> None:
         """Append what was observed, with times that count from `zero_s`."""
-        observations = join(each.observations for each in blocks)
+        observations = join(blocks)
         observations["time_s"] -= zero_s
         self._files[files.OBSERVATIONS].write(observations.tobytes())
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from lidwatch.errors import LidwatchError
 from lidwatch.store import folder as files
 from lidwatch.store.log import StoredObservations
-from lidwatch.store.summary import Summary, read_record
+from lidwatch.store.summary import MonitorRecord, Summary, read_record
 from lidwatch.store.swap import complete_swap
 from lidwatch.store.tables import episodes_frame, read_frame
 
@@ -26,6 +26,10 @@ class StoredResult:
         try:
             complete_swap(self.folder)
             self.summary = read_record(self.folder / files.SUMMARY, Summary)
+            if not self.summary.input.device and (self.folder / files.MONITOR_RECORD).exists():
+                record = read_record(self.folder / files.MONITOR_RECORD, MonitorRecord)  # of 0.1.0
+                facts = record.placed(self.summary.input)
+                self.summary = self.summary.model_copy(update={"input": facts})
         except (FileNotFoundError, NotADirectoryError) as error:
             raise LidwatchError(
                 f"{folder}: it has no {files.SUMMARY}, so it is no finished result. "

@@ -60,6 +60,12 @@ class InputFacts(_Stored):
     """When time 0 was, if the input is known to state that."""
     measured_with: dict[str, str] = {}
     """The versions of the programs and the names of the networks that made the observations."""
+    device: str | None = None
+    """The box, if a monitor made it."""
+    run_id: str | None = None
+    """What the folders of one start of a monitor share."""
+    run_time_s: float = 0.0
+    """The run's time, which its messages carry, at this folder's time 0."""
 
     @property
     def is_video(self) -> bool:
@@ -73,6 +79,8 @@ class Totals(_Stored):
     frames: int
     start_s: float = 0.0
     duration_s: float
+    parked_s: float = 0.0
+    """Time that counts in no other figure."""
     coverage: float
     perclos: float | None
     perclos_without_blinks: float | None
@@ -93,6 +101,11 @@ class Totals(_Stored):
     """The kinds of the episodes that had not ended when the recording did."""
     unseen_s: dict[str, float]
     """By reason."""
+
+    @property
+    def driven_s(self) -> float:
+        """The duration, less the time parked."""
+        return self.duration_s - self.parked_s
 
     @property
     def end_s(self) -> float:
@@ -130,6 +143,23 @@ class Provenance(_Stored):
     def settings(self) -> Settings:
         """The stored settings, with the default for any that this version does not take."""
         return settings_from_stored(self.stored_settings)[0]
+
+
+class MonitorRecord(Provenance):
+    """monitor.json: where a folder lies in its run, and all that finishing it needs."""
+
+    device: str
+    started_utc: str
+    """The wall clock at this folder's time 0."""
+    run_time_s: float
+    run_id: str | None = None
+
+    def placed(self, facts: InputFacts) -> InputFacts:
+        """`facts`, with the box and the place in its run."""
+        own = self.model_dump(include={"device", "run_time_s", "run_id"})
+        return facts.model_copy(
+            update=own | {"started_at": datetime.fromisoformat(self.started_utc)}
+        )
 
 
 class Summary(Provenance):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from math import isfinite, nan
@@ -16,12 +17,12 @@ from lidwatch.analysis.alerts import Alert, Episode
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
 from lidwatch.analysis.signals import Signals
+from lidwatch.analysis.vehicle import VehicleChange
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import OBSERVATION_DTYPE, Observations
-from lidwatch.storage import SPREADSHEET_GUARD
+from lidwatch.storage import SPREADSHEET_GUARD, spreadsheet_text
 from lidwatch.store import folder as files
 from lidwatch.store.migrations import episodes_of
-from lidwatch.store.vehicle import VehicleChange
 
 if TYPE_CHECKING:
     import polars as pl
@@ -116,6 +117,8 @@ class TableWriter:
             [
                 (f"{cell:.5f}".rstrip("0").rstrip(".") if isfinite(cell) else "")
                 if isinstance(cell, float)
+                else spreadsheet_text(cell)
+                if isinstance(cell, str)
                 else cell
                 for cell in row
             ]
@@ -151,7 +154,10 @@ def read_rows(path: Path, row_type: type[Row]) -> Iterator[Row]:
         if name in header or name not in row_type._field_defaults
     }
     for cells in read_columns(path, types):
-        yield row_type(**dict(zip(types, cells, strict=True)))  # type: ignore[call-overload]
+        row = dict(zip(types, cells, strict=True))
+        if "driver" in row:
+            row["driver"] = re.sub(SPREADSHEET_GUARD, r"\1", row["driver"])
+        yield row_type(**row)  # type: ignore[call-overload]
 
 
 def read_episodes(folder: Path) -> list[Episode]:
@@ -182,8 +188,8 @@ def read_frame(path: Path) -> pl.DataFrame:
         table.select(next(iter(known)))
     except (OSError, ValueError, pl.exceptions.PolarsError) as error:
         raise _changed(path) from error
-    if "block" in known:
-        table = table.with_columns(pl.col("block").str.replace(SPREADSHEET_GUARD, "$1"))
+    for name in {"block", "driver"} & known.keys() & set(header):
+        table = table.with_columns(pl.col(name).str.replace(SPREADSHEET_GUARD, "$1"))
     return table.filter(~pl.all_horizontal(pl.all().is_null()))
 
 

@@ -1,27 +1,21 @@
-"""The vehicle's state as a log holds it: a row for each change."""
+"""When a log's vehicle was parked."""
 
-from math import isnan, nan
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from itertools import groupby, pairwise
 
-from lidwatch.analysis.alerts import Vehicle
+from lidwatch.analysis.vehicle import VehicleChange
+from lidwatch.observation import Span
+from lidwatch.settings import AlertSettings
 
 
-class VehicleChange(NamedTuple):
-    """The state from the frame at `time_s` on. NaN is unknown."""
-
-    time_s: float
-    speed_kmh: float
-    ignition: float
-
-    @classmethod
-    def to(cls, vehicle: Vehicle, time_s: float) -> Self:
-        """The row for a state."""
-        return cls(time_s, *(nan if value is None else float(value) for value in vehicle))
-
-    @property
-    def vehicle(self) -> Vehicle:
-        """The state."""
-        return Vehicle(
-            None if isnan(self.speed_kmh) else self.speed_kmh,
-            None if isnan(self.ignition) else bool(self.ignition),
-        )
+def parked_spans(
+    changes: Sequence[VehicleChange], settings: AlertSettings, end_s: float
+) -> list[Span]:
+    """The stretches before `end_s` in which the alarms rested."""
+    states = groupby(changes, lambda change: change.vehicle.is_parked(settings))
+    edges = [(min(next(own).time_s, end_s), is_parked) for is_parked, own in states]
+    return [
+        (start_s, until_s)
+        for (start_s, is_parked), (until_s, _) in pairwise([*edges, (end_s, False)])
+        if is_parked and start_s < until_s
+    ]

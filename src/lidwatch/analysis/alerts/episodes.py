@@ -4,6 +4,7 @@ from math import nan
 from typing import NamedTuple
 
 from lidwatch.analysis.alerts.alert import Alert, AlertKind, Cause, Transition, urgency
+from lidwatch.analysis.vehicle import Vehicle
 
 
 class Episode(NamedTuple):
@@ -18,6 +19,12 @@ class Episode(NamedTuple):
     kind: AlertKind
     """The worst that it came to."""
     cause: Cause
+    speed_kmh: float = nan
+    """With the rest, what was known of the vehicle at the first alert."""
+    ignition: float = nan
+    latitude_deg: float = nan
+    longitude_deg: float = nan
+    driver: str = ""
 
 
 class EpisodeTracker:
@@ -34,7 +41,9 @@ class EpisodeTracker:
         alerts = (alert for _, alert in self._open.values())
         return sorted(alerts, key=lambda alert: -urgency(alert.kind))
 
-    def take(self, transition: Transition, alerts: list[Alert], episodes: list[Episode]) -> None:
+    def take(
+        self, transition: Transition, vehicle: Vehicle, alerts: list[Alert], episodes: list[Episode]
+    ) -> None:
         """Add its alert, and the episode if it begins, worsens or ends one."""
         _, cause, edge_s, alert = transition
         if alert is None:
@@ -45,7 +54,8 @@ class EpisodeTracker:
         if cause not in self._open:
             self._count += 1
             start_s = min(max(edge_s, self._ended_s.get(cause, 0.0)), alert.time_s)
-            episodes.append(episode := Episode(self._count, start_s, nan, alert.kind, cause))
+            episode = Episode(self._count, start_s, nan, alert.kind, cause, *vehicle.cells())
+            episodes.append(episode)
         elif urgency(alert.kind) > urgency((episode := self._open[cause][0]).kind):
             episodes.append(episode := episode._replace(kind=alert.kind))
         alerts.append(alert._replace(episode=episode.episode))

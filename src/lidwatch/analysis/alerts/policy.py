@@ -1,6 +1,7 @@
 """All alarms together, and what the vehicle's state lets rest."""
 
-from typing import NamedTuple
+import re
+from math import inf
 
 from lidwatch.analysis.alerts.alert import Alarm, Alert, Transition
 from lidwatch.analysis.alerts.closure import ClosureAlarm
@@ -10,16 +11,15 @@ from lidwatch.analysis.alerts.episodes import Episode, EpisodeTracker
 from lidwatch.analysis.alerts.fault import FaultAlarm
 from lidwatch.analysis.events import Findings
 from lidwatch.analysis.measures import Window
+from lidwatch.analysis.measures.drowsiness import SHORTEST_DROWSY_WINDOW_S
+from lidwatch.analysis.vehicle import Vehicle
 from lidwatch.settings import Settings
 
-SHORTEST_DROWSY_WINDOW_S = 30.0  # in less, one closure is a large share
 
-
-class Vehicle(NamedTuple):
-    """What is known of the vehicle. Unknown counts as driving."""
-
-    speed_kmh: float | None = None
-    ignition: bool | None = None
+def drowsiness_of(alert: Alert) -> float:
+    """The score that a `drowsy` alert was given for. Its minute need not be one of the windows."""
+    score = re.match(r"drowsiness ([\d.]+)", alert.reason)
+    return float(score[1]) if score else -inf
 
 
 class AlertPolicy:
@@ -30,6 +30,7 @@ class AlertPolicy:
         self.vehicle = Vehicle()
         self._transitions: list[Transition] = []
         self._episodes = EpisodeTracker()
+        self._drowsy = Alarm("drowsiness", self._transitions)
         self._distraction: DistractionAlarm
         self._reset()
 
@@ -42,17 +43,18 @@ class AlertPolicy:
         self, findings: Findings, knows_ahead: bool, alerts: list[Alert], episodes: list[Episode]
     ) -> None:
         """Add a block's alerts and episodes, in time order. `distracted` waits to know ahead."""
-        start_s, speed_kmh = float(findings.signals.time_s[0]), self.vehicle.speed_kmh
-        if self.vehicle.ignition is False:
-            alarms = (self._closure, self._collapse, self._distraction, self._drowsy, self._fault)
-            for alarm in alarms:
+        start_s = float(findings.signals.time_s[0])
+        if self.vehicle.is_parked(self._settings):
+            for alarm in (self._closure, self._collapse, self._distraction, self._fault):
                 alarm.clear(start_s, start_s)
             self._reset()
+            # Or it would be given anew after each red light.
+            if self.vehicle.ignition is False:
+                self._drowsy.clear(start_s, start_s)
         else:
             self._collapse.push(findings, self._closure.push(findings))
             self._fault.push(findings)
-            is_slow = speed_kmh is not None and speed_kmh < self._settings.distraction_min_kmh
-            if is_slow or not knows_ahead:
+            if self.vehicle.is_slower_than(self._settings.distraction_min_kmh) or not knows_ahead:
                 self._distraction.clear(start_s, start_s)
                 self._distraction = DistractionAlarm(self._settings, self._transitions)
             else:
@@ -61,8 +63,8 @@ class AlertPolicy:
 
     def judge(self, window: Window, alerts: list[Alert], episodes: list[Episode]) -> None:
         """Add the `drowsy` alert and episode, if the window that has just ended calls for it."""
-        is_short = window.end_s - window.start_s < SHORTEST_DROWSY_WINDOW_S - 1e-6
-        if self.vehicle.ignition is False or is_short:
+        is_short = window.driven_s < SHORTEST_DROWSY_WINDOW_S - 1e-6
+        if is_short or self.vehicle.is_parked(self._settings):
             return
         if window.drowsiness <= self._settings.awake_level:
             self._drowsy.clear(window.end_s, window.end_s)
@@ -73,7 +75,7 @@ class AlertPolicy:
 
     def _tell(self, alerts: list[Alert], episodes: list[Episode]) -> None:
         for transition in sorted(self._transitions, key=lambda each: each.time_s):
-            self._episodes.take(transition, alerts, episodes)
+            self._episodes.take(transition, self.vehicle, alerts, episodes)
         self._transitions.clear()
 
     def _reset(self) -> None:
@@ -82,4 +84,3 @@ class AlertPolicy:
         self._distraction = DistractionAlarm(settings, transitions)
         self._collapse: CollapseAlarm = CollapseAlarm(settings, transitions)
         self._fault: FaultAlarm = FaultAlarm(settings, transitions)
-        self._drowsy: Alarm = Alarm("drowsiness", transitions)

@@ -50,6 +50,7 @@ class _Sum(IntEnum):
     SLOWNESSES = auto()
     REOPENING_S = auto()
     REOPENINGS = auto()
+    PARKED_S = auto()
 
 
 _COUNTED = {
@@ -109,13 +110,14 @@ class WindowAggregator:
             eye.seen_s * findings.is_yawning,
             findings.shut_s * findings.is_yawning,
         )
-        self._make_room(float(signals.time_s[-1]))
-        time_s, table = signals.time_s - 1e-6, np.array(sums)
-        seconds = np.ceil(time_s - self._start_s).astype(int) - 1 - self._first_second
-        _add_by_row(self._seconds, np.maximum(seconds, 0), table)
-        if self._edges_s:
-            _add_by_row(self._between_edges, np.searchsorted(self._edges_s, time_s), table)
+        self._add_samples(signals.time_s, np.array(sums))
         self.add_events(findings.events)
+
+    def add_parked(self, time_s: Floats, after_s: float) -> None:
+        """Take a block in which the vehicle was parked, and which follows `after_s`."""
+        sums = np.zeros((len(_Sum), len(time_s)))
+        sums[_Sum.PARKED_S] = np.diff(time_s, prepend=max(after_s, self._start_s))
+        self._add_samples(time_s, sums)
 
     def add_events(self, events: Iterable[Event]) -> None:
         """Count events that `add` has not had."""
@@ -130,7 +132,8 @@ class WindowAggregator:
 
         `baseline` is that of the person who has been in view from `since_s`.
         """
-        if window.coverage < drowsiness.MIN_COVERAGE:
+        is_brief = window.parked_s and window.driven_s < drowsiness.SHORTEST_DROWSY_WINDOW_S - 1e-6
+        if is_brief or window.coverage < drowsiness.MIN_COVERAGE:
             return window
         score, cues = self._model.judge(self.evidence(window, baseline, since_s))
         return window._replace(drowsiness=score, drowsiness_cues=cues)
@@ -164,6 +167,13 @@ class WindowAggregator:
     def whole(self, end_s: float) -> Window:
         """The measures of everything so far, without a drowsiness score."""
         return _measures(self._start_s, end_s, self._earlier + self._seconds.sum(axis=0))
+
+    def _add_samples(self, time_s: Floats, sums: Floats) -> None:
+        self._make_room(float(time_s[-1]))
+        seconds = np.ceil(time_s - 1e-6 - self._start_s).astype(int) - 1 - self._first_second
+        _add_by_row(self._seconds, np.maximum(seconds, 0), sums)
+        if self._edges_s:
+            _add_by_row(self._between_edges, np.searchsorted(self._edges_s, time_s - 1e-6), sums)
 
     def _row(self, time_s: float) -> int:
         return max(0, ceil(time_s - self._start_s - 1e-6) - self._first_second)
@@ -201,7 +211,8 @@ def _sums_of(event: Event) -> Floats:
 
 def _measures(start_s: float, end_s: float, sums: Floats) -> Window:
     totals: list[float] = sums.tolist()
-    length_s = max(end_s - start_s, 1e-9)
+    parked_s = min(totals[_Sum.PARKED_S], end_s - start_s)
+    length_s = max(end_s - start_s - parked_s, 1e-9)
 
     def ratio(part: _Sum, whole: _Sum) -> float:
         return totals[part] / totals[whole] if totals[whole] else nan
@@ -236,4 +247,5 @@ def _measures(start_s: float, end_s: float, sums: Floats) -> Window:
         lid_droop=ratio(_Sum.DROOP_S, _Sum.RAISED_S),
         reopening_s=ratio(_Sum.REOPENING_S, _Sum.REOPENINGS),
         perclos_without_yawns=calm_shut_s / calm_s if calm_s > 1e-6 else nan,
+        parked_s=parked_s,
     )

@@ -21,7 +21,8 @@ class BaselineLearner:
 
     def learn(self, minute: Window) -> dict[str, float] | None:
         """The new baseline, if `minute` counts towards it."""
-        if len(self._minutes) >= LEARNT_MINUTES or minute.coverage < _MIN_COVERAGE:
+        is_poor = minute.coverage < _MIN_COVERAGE or minute.parked_s > minute.driven_s
+        if len(self._minutes) >= LEARNT_MINUTES or is_poor:
             return None
         self._minutes.append(minute)
         baseline = {}

@@ -33,7 +33,7 @@ class Cue(NamedTuple):
         """0 at the rested value, 1 at as many times that as `drowsy` is `alert`; 0 if unknown."""
         if not isfinite(value):
             return 0.0
-        seen_s = window.coverage * (window.end_s - window.start_s)
+        seen_s = window.coverage * window.driven_s
         if self.enough_s:
             trust = min(1.0, seen_s / self.enough_s)
         else:

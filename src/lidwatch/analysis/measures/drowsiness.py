@@ -15,6 +15,7 @@ from lidwatch.settings import Section, explain
 from lidwatch.storage import read_text
 
 MIN_COVERAGE = 0.5
+SHORTEST_DROWSY_WINDOW_S = 30.0  # in less, one closure is a large share
 SPANS_S = {"now": 20, "minute": 60, "trend": 300}
 _NAMED_CUES, _NAMED_FROM = 3, 0.3  # in log odds
 

@@ -35,6 +35,13 @@ class Window(NamedTuple):
     drowsiness_cues: str = ""
     """What drove the score."""
     perclos_without_yawns: float = nan
+    parked_s: float = 0.0
+    """Time that counts in none of the above, not even in `coverage`."""
+
+    @property
+    def driven_s(self) -> float:
+        """The window's length, less the time parked."""
+        return self.end_s - self.start_s - self.parked_s
 
 
 class Block(NamedTuple):

@@ -41,7 +41,7 @@ class ProfileLearner:
         """The profile for scoring all that was seen, and not only the last minutes."""
         return self.profile.model_copy(update={"ahead": self._given.ahead or self._pose.overall})
 
-    def learn(self, block: Observations) -> None:
+    def learn(self, block: Observations, is_moving: Flags | bool = True) -> None:
         """Take in up to about ten seconds of observations, and update `profile`."""
         if len(block) < 2:
             return
@@ -53,8 +53,10 @@ class ProfileLearner:
         is_usable = is_open
         if np.isfinite(block["yaw_deg"]).any():
             poses = np.column_stack([block[name] for name in NeutralPose.model_fields])
-            # A sleeper's head does not point at the road, but a head in sunglasses does.
-            is_usable = is_open & self._pose.learn(poses, is_open | np.isnan(widest), step_s)
+            # A sleeper's head does not point at the road, nor does one in a parked cab.
+            # A head in sunglasses does.
+            is_driving = (is_open | np.isnan(widest)) & is_moving
+            is_usable = is_open & self._pose.learn(poses, is_driving, step_s)
         for side, eye in self._eyes.items():
             eye.add(block[f"aperture_{side}"].astype(float), narrowest, is_usable, step_s)
             self._check_unit(getattr(self._given, side), eye.levels(by_maximum=False))

@@ -38,9 +38,9 @@ class NeutralPoseLearner:
         """The estimate from the whole stream so far."""
         return None if self._mode is None else _as_neutral_pose(_mode_of(self._thinned))
 
-    def learn(self, poses: Floats, is_awake: Flags, step_s: float) -> Flags:
+    def learn(self, poses: Floats, is_driving: Flags, step_s: float) -> Flags:
         """Take poses that are `step_s` apart. Gives which of them face the road."""
-        is_usable = is_awake & np.isfinite(poses[:, 0])
+        is_usable = is_driving & np.isfinite(poses[:, 0])
         if self.is_trusted and self._mode is not None:
             is_usable &= poses[:, 1] > self._mode[1] - self._down_deg
         self._keep(poses[is_usable][:: max(1, round(1 / (_POSES_PER_S * step_s)))])

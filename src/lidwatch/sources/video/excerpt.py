@@ -4,8 +4,8 @@ from collections.abc import Generator
 from contextlib import closing
 from math import inf
 
-from lidwatch.observation import MAX_STEP_S
-from lidwatch.sources.spans import ROUNDING_S, check_starts_within
+from lidwatch.observation import MAX_STEP_S, ROUNDING_S
+from lidwatch.sources.spans import check_starts_within
 from lidwatch.sources.video.frame import Frame, Video
 from lidwatch.sources.video.losses import Loss, ending
 

@@ -65,8 +65,8 @@ class VideoFile:
                     f"{path}: a raw stream has no timestamps. Give its frame rate with --fps."
                 )
             self._fps = fps if is_untimed else None
-            first_stamp_s = None if is_untimed else _first_stamp_s(container, stream)
-            stated_s = None if is_untimed else _stated_duration_s(container, stream, first_stamp_s)
+            first_stamp_s = None if is_untimed else _first_stamp_s(stream)
+            stated_s = None if is_untimed else _stated_duration_s(container, stream)
             self.facts = VideoFacts(
                 stream.codec_context.name,
                 stated_duration_s=stated_s if stated_s and 0 < stated_s <= MAX_DURATION_S else None,
@@ -155,27 +155,21 @@ def _moving_streams(container: InputContainer) -> list[VideoStream]:
     ]
 
 
-def _first_stamp_s(container: InputContainer, stream: VideoStream) -> float | None:
-    stamp = stream.start_time
-    if container.format.name == "avi":  # which starts at 0, and then skips frames
-        with suppress(av.FFmpegError):
-            stamp = next(container.demux(stream)).dts
-    return None if stamp is None or not stream.time_base else float(stamp * stream.time_base)
+def _first_stamp_s(stream: VideoStream) -> float | None:
+    start, unit_s = stream.start_time, stream.time_base
+    return float(start * unit_s) if start is not None and unit_s else None
 
 
-def _stated_duration_s(
-    container: InputContainer, stream: VideoStream, first_stamp_s: float | None
-) -> float | None:
-    # AVI and Matroska state their last timestamp, and a chunk's first one need not be 0.
-    start_s = first_stamp_s or 0.0
+def _stated_duration_s(container: InputContainer, stream: VideoStream) -> float | None:
     # FFmpeg shortens an AVI's duration to fit a file that was cut, but keeps its count of frames.
     if container.format.name == "avi" and 0 < stream.frames < _UNCOUNTED_AVI and stream.time_base:
-        return float(stream.frames * stream.time_base) - start_s
+        return float(stream.frames * stream.time_base)
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     if tag := stream.metadata.get("DURATION"):  # Matroska's; the file's own covers the sound too
         hours, minutes, seconds = map(float, tag.split(":"))
-        return hours * 3600 + minutes * 60 + seconds - start_s
+        # It is the last timestamp, and a chunk's first one need not be 0.
+        return hours * 3600 + minutes * 60 + seconds - (_first_stamp_s(stream) or 0)
     return container.duration / av.time_base if container.duration else None
 
 

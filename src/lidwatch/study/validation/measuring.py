@@ -36,7 +36,7 @@ RESULTS = "results"
 MEASURES = tuple(
     name
     for name in ("drowsiness", *(name for name in Window._fields if name != "drowsiness"))
-    if name not in ("start_s", "end_s", "coverage", "drowsiness_cues")
+    if name not in ("start_s", "end_s", "coverage", "drowsiness_cues", "parked_s")
 )
 _OUTSIDE_SLACK = 0.02
 _OF_EYES = ("perclos", "perclos_without_blinks", "half_shut_share", "mean_openness", "lid_droop")
