@@ -24,7 +24,7 @@ def _shared(alias: Any) -> Any:
 Source = Annotated[
     str | None,
     typer.Argument(
-        metavar="[SOURCE]",
+        metavar="SOURCE",
         envvar="LIDWATCH_SOURCE",
         help="A camera's number or name, an rtsp:// or http:// address, or a video to replay."
         "  [default: monitor.source in --config]",

@@ -26,7 +26,10 @@ def banners_of(
     live: MonitorSettings,
 ) -> list[Banner]:
     """Whatever stops the alarm, and then the worst alert. All is well only without both."""
-    banners = [Banner("stopper", *stopper) for stopper in stoppers]
+    banners = [
+        Banner("stopper", headline, f"{detail} A sleeping driver would not be woken.")
+        for headline, detail in stoppers
+    ]
     state = status["state"] if status else None
     if state in ("unseen", "parked") and not banners:
         banners.append(Banner("unknown", state.capitalize(), MEANINGS[state]))

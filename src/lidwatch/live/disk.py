@@ -26,14 +26,12 @@ class DiskKeeper:
         self._folder, self._quota, self._problems = folder, quota, problems
         self.free_mb = nan
         self._has_measured, self._closing = threading.Event(), threading.Event()
-        self._keep: Path | None = None
         self._thread = threading.Thread(target=self._run, name="disk", daemon=True)
         self._thread.start()
         self._has_measured.wait(0.5)  # so that the first status tells it
 
-    def close(self, keep: Path | None = None) -> None:
-        """Prune once more, but not the run's last folder, `keep`."""
-        self._keep = keep
+    def close(self) -> None:
+        """Prune once more."""
         self._closing.set()
         self._thread.join(timeout=10)
 
@@ -59,7 +57,7 @@ class DiskKeeper:
     def _prune(self) -> None:
         try:
             if self._quota:
-                self._quota.enforce(self._keep)
+                self._quota.enforce()
         except Exception as error:
             self._problems.report("quota", error)
         else:

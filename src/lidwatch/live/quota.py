@@ -3,6 +3,7 @@
 import logging
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -33,13 +34,16 @@ class Quota:
     A folder that a user has added to or edited stays whole: a review means nothing without it.
     """
 
-    def __init__(self, out: Path, quota_mb: float) -> None:
-        self._out, self._quota_mb = out.absolute(), quota_mb
+    def __init__(
+        self, out: Path, quota_mb: float, last_folder: Callable[[], Path | None] = lambda: None
+    ) -> None:
+        """`last_folder` gives the one that the run has ended with, which is kept too."""
+        self._out, self._quota_mb, self._last_folder = out.absolute(), quota_mb, last_folder
         self._ranks: dict[tuple[Path, int], _Rank | None] = {}
         """By folder and its last change, as reading all of them each minute would be slow."""
 
-    def enforce(self, keep: Path | None = None) -> None:
-        """Prune, but not `keep`. It is an error if what may not be deleted is over the quota."""
+    def enforce(self) -> None:
+        """Prune. It is an error if what may not be deleted is over the quota."""
         for cut_off in self._out.glob(f"{_LEAVING}*"):
             shutil.rmtree(cut_off, ignore_errors=True)
         sizes, ranks = dict[Path, int](), dict[tuple[Path, int], _Rank | None]()
@@ -55,7 +59,7 @@ class Quota:
         excess_bytes = sum(sizes.values()) - 1e6 * self._quota_mb
         for _, key in sorted((rank, key) for key, rank in ranks.items() if rank):
             folder = key[0]
-            if excess_bytes > 0 and folder != keep and _prune(folder):
+            if excess_bytes > 0 and folder != self._last_folder() and _prune(folder):
                 excess_bytes -= sizes[folder]
         if excess_bytes > 0:
             raise LidwatchError(

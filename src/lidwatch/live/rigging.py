@@ -92,10 +92,11 @@ class Rigging:
             self._add_recorders(live.out)
         self._add("output", Printer(live.jsonl, self._problems))
         with tolerance.of("disk"):
-            quota = Quota(live.out, live.quota_mb) if live.out and live.quota_mb else None
-            disk = DiskKeeper(live.out or user_state_path("lidwatch"), quota, self._problems)
-            self._stack.callback(lambda: disk.close(keep=self.finished))
-            self._disk = disk
+            quota = None
+            if live.out and live.quota_mb:
+                quota = Quota(live.out, live.quota_mb, lambda: self.finished)
+            self._disk = DiskKeeper(live.out or user_state_path("lidwatch"), quota, self._problems)
+            self._stack.callback(self._disk.close)
 
     def _check_out(self) -> None:
         """Creates nothing, so that a full disk passes: that is for the recorder to report."""
