@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.live_rig import Subscriber, wait_for
 from lidwatch import Result, Settings, demo, load_settings
-from lidwatch.analysis.alerts import Episode
+from lidwatch.analysis.alerts import Episode, Vehicle
 from lidwatch.demo.staging import write_clip
 from lidwatch.live.clips import ClipRecorder
 from lidwatch.live.monitor import Monitor
@@ -65,6 +65,19 @@ def test_each_episode_ends_in_a_message_on_every_link(two_naps, tmp_path, broker
     assert [each for topic, each in fleet.received if topic.endswith("/episode")] == ends
     assert [body for _, _, body, _ in requests if body["type"] == "episode"] == ends
     assert {each["format_version"] for each in lines + fleet.messages()} == {1}
+
+
+def test_messages_tell_the_vehicles_state_and_a_slow_one_is_parked(nap_clip, problems):
+    def heard_at(speed_kmh):
+        settings = load_settings(overrides={"alerts.closure_min_kmh": 5})
+        monitor = Monitor(Replay(nap_clip, None, 0), settings, None, "cab", problems)
+        monitor.run([heard := Listener()], lambda: False, lambda: Vehicle(speed_kmh, True, 52.5))
+        return heard
+
+    (end,) = heard_at(60).of_type("episode")
+    names = ("speed_kmh", "ignition", "latitude_deg", "longitude_deg", "driver")
+    assert json.dumps([end[name] for name in names]) == "[60.0, true, 52.5, null, null]"
+    assert [each["state"] for each in heard_at(2).of_type("status")][:2] == ["parked"] * 2
 
 
 def test_a_webhook_gets_only_alerts_unless_it_asks_for_episodes(two_naps, tmp_path):

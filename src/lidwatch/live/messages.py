@@ -87,6 +87,9 @@ class MessageMaker:
 
     def _end(self, episode: Episode, first_alert: Message, time_s: float, by: str) -> Message:
         columns = episode._asdict() | {
+            # As a status has them, and not as a table does.
+            "ignition": None if isnan(episode.ignition) else bool(episode.ignition),
+            "driver": episode.driver or None,
             "length_s": episode.end_s - episode.start_s,
             "ended_by": by,
             "alert_id": first_alert["id"],

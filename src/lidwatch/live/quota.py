@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lidwatch.errors import LidwatchError
-from lidwatch.live.finishing import MonitorRecord, recording_lock
+from lidwatch.live.finishing import recording_lock
 from lidwatch.store import folder as files
-from lidwatch.store.summary import Summary, digests_of, read_record, unedited_files
+from lidwatch.store.summary import MonitorRecord, Summary, digests_of, read_record, unedited_files
 from lidwatch.store.tables import has_added_columns, read_episodes
 
 _log = logging.getLogger(__name__)

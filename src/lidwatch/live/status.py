@@ -24,7 +24,7 @@ MEANINGS: dict[State, str] = {
     "watching": "Watching.",
     "unseen": "The eyes cannot be seen.",
     "no_picture": "No picture from the camera.",
-    "parked": "The ignition is off, so no alerts are given.",
+    "parked": "The vehicle is parked, so the alarms rest.",
     "stopped": "Stopped.",
 }
 _EVERY_S = 1.0
@@ -46,7 +46,7 @@ class StatusKeeper:
         free_disk_mb: Callable[[], float],
     ) -> None:
         self._source, self._analyser, self._problems = source, analyser, problems
-        self._live, self._digest = settings.monitor, settings.digest()
+        self._settings, self._digest = settings, settings.digest()
         self._picture, self._free_disk_mb = PictureWatch(), free_disk_mb
         self.stoppers: list[Stopper] = []
         """What keeps the alarm from working, as of the newest tick."""
@@ -74,7 +74,8 @@ class StatusKeeper:
             self._counted_frames, self._counted_s = self._frames, time_s
         has_picture = frame is not None and frame.sight != Sight.FROZEN
         self._problems.update("picture", self._picture.follow(frame, isfinite(self._openness)))
-        self.stoppers = stoppers_of(has_picture, standing, self._problems.current(), self._live)
+        problems, live = self._problems.current(), self._settings.monitor
+        self.stoppers = stoppers_of(has_picture, standing, problems, live)
         state = self._state(time_s, has_picture)
         news = state, standing, bool(self.stoppers)
         if news == self._said and time_s - self._said_s < _EVERY_S:
@@ -97,7 +98,7 @@ class StatusKeeper:
         return {
             "state": state,
             "alarm_works": not self.stoppers,
-            "muted": self._live.mute and self._live.hook is None,
+            "muted": self._settings.monitor.mute and self._settings.monitor.hook is None,
             "standing": [alert.kind for alert in standing],
             "learnt": analyser.drivers.profile.learnt_from_s / LEARNING_S
             if analyser.drivers.is_learning
@@ -117,7 +118,7 @@ class StatusKeeper:
         }
 
     def _state(self, time_s: float, has_picture: bool) -> State:
-        if self._analyser.policy.vehicle.ignition is False:
+        if self._analyser.policy.vehicle.is_parked(self._settings.alerts):
             return "parked"
         if not has_picture:
             return "no_picture"

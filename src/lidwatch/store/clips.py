@@ -7,15 +7,14 @@ whole can be copied anywhere. An alert's id is its run's id and a number.
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from math import inf, isnan
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from pydantic import BaseModel, ValidationError
 
 from lidwatch.analysis.alerts import Episode
 from lidwatch.errors import LidwatchError
 from lidwatch.store import folder as files
+from lidwatch.store.summary import MonitorRecord, read_record
 from lidwatch.store.tables import read_columns, read_episodes
 
 CLIPS = "clips"
@@ -25,14 +24,6 @@ CLIP_NAME = re.compile(
 """Those of 0.1.0 have no episode."""
 # In 0.1.0 an alert shared the clip under way, which went on until the frame after one of these.
 _SHARED_AFTER_LAST_S, _SHARED_AFTER_FIRST_S = 3.1, 10.1
-
-
-class _Place(BaseModel, defer_build=True):
-    """Where monitor.json puts its folder in a run."""
-
-    device: str
-    started_utc: str
-    run_time_s: float
 
 
 class _Sounded(NamedTuple):
@@ -57,8 +48,8 @@ def clip_of(result_folder: Path | str, episode_number: int) -> Path | None:
     folder = Path(result_folder).resolve()
     if not ((folder / files.MONITOR_RECORD).is_file() and (folder.parent / CLIPS).is_dir()):
         return None
-    episode = _episode_in(folder, episode_number)
-    if episode is None or (run := _run_of(folder, episode)) is None:
+    episode = next((each for each in read_episodes(folder) if each.episode == episode_number), None)
+    if episode is None or (run := _run_of(folder)) is None:
         return None
     shared = {}
     for path in (folder.parent / CLIPS).glob(f"*-{run}-*.mp4"):
@@ -70,38 +61,26 @@ def clip_of(result_folder: Path | str, episode_number: int) -> Path | None:
     return _shared_clip(folder, episode, run, shared) if shared else None
 
 
-def _episode_in(folder: Path, number: int) -> Episode | None:
-    return next((each for each in read_episodes(folder) if each.episode == number), None)
-
-
 def _alerts_in(folder: Path) -> list[_Sounded]:
     columns = {"time_s": float, "id": str, "kind": str, "repeat": int}
     return [_Sounded(*cells) for cells in read_columns(folder / files.ALERTS, columns)]
 
 
-def _places(out: Path) -> Iterator[tuple[Path, _Place]]:
-    for record in out.glob(f"*/{files.MONITOR_RECORD}"):
-        with suppress(OSError, ValidationError):
-            yield record.parent, _Place.model_validate_json(record.read_bytes())
+def _records(out: Path) -> Iterator[tuple[Path, MonitorRecord]]:
+    for path in out.glob(f"*/{files.MONITOR_RECORD}"):
+        with suppress(OSError, LidwatchError):
+            yield path.parent, read_record(path, MonitorRecord)
 
 
-def _run_of(folder: Path, episode: Episode) -> str | None:
-    """A folder with no alert has the episode from the one before it, where it still stood."""
+def _run_of(folder: Path) -> str | None:
+    """How its alerts' ids begin. A folder with only the tail of an episode may have no alert."""
     if alerts := _alerts_in(folder):
         return alerts[0].run
-    places = dict(_places(folder.parent))
-    if (own := places.get(folder)) is None:
-        return None
-    earlier = (
-        (place.started_utc, place.run_time_s, other)
-        for other, place in places.items()
-        if place.device == own.device and place.started_utc < own.started_utc
-    )
-    _, run_time_s, before = max(earlier, default=("", inf, folder))
-    with suppress(LidwatchError):
-        begun = _episode_in(before, episode.episode) if run_time_s < own.run_time_s else None
-        if begun and begun.cause == episode.cause and isnan(begun.end_s):
-            return _run_of(before, begun)
+    run_id = read_record(folder / files.MONITOR_RECORD, MonitorRecord).run_id
+    for other, record in _records(folder.parent):
+        with suppress(LidwatchError):
+            if run_id and record.run_id == run_id and (alerts := _alerts_in(other)):
+                return alerts[0].run
     return None
 
 
@@ -109,10 +88,10 @@ def _shared_clip(folder: Path, episode: Episode, run: str, clips: dict[str, Path
     """Follows 0.1.0's rule through the run. There, an episode starts with its first alert."""
     wanted = {alert.id for alert in _alerts_in(folder) if alert.time_s == episode.start_s}
     alerts = list[_Sounded]()
-    for other, place in _places(folder.parent):
+    for other, record in _records(folder.parent):
         with suppress(LidwatchError):
             alerts += (
-                alert._replace(time_s=alert.time_s + place.run_time_s)
+                alert._replace(time_s=alert.time_s + record.run_time_s)
                 for alert in _alerts_in(other)
                 if alert.run == run
             )
