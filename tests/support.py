@@ -8,6 +8,10 @@ import sys
 import numpy as np
 import pytest
 
+OVERFLOWING = """[...document.querySelectorAll("html, section, td")]
+  .filter(own => own.scrollWidth > own.clientWidth + 1).map(own => own.tagName + own.id)"""
+"""A script that names the parts of a page that are wider than their room."""
+
 
 def program(name):
     """The path of an outside program. Without it a test is skipped, but in CI it fails."""

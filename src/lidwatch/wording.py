@@ -26,6 +26,13 @@ def clock(time_s: float) -> str:
     )
 
 
+def timestamp(time_s: float) -> str:
+    """A moment as a video player shows it: `0:04.2`, `12:05.0`, `1:02:03.4`."""
+    minutes, tenths = divmod(round(10 * time_s), 600)
+    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{hours}:{tenths / 10:04.1f}"
+
+
 def counted(count: int, thing: str) -> str:
     """`1 blink`, `2 blinks`."""
     return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import lidwatch
 from lidwatch.evaluation.evaluate import evaluate
+from lidwatch.evaluation.labels import Label, Labels, save_labels
 from tests.support import lid_signal, run_lidwatch, write_table
 
 FRAME_S, BLINKS_SHUT_S = 0.02, 36 * 0.1
@@ -79,6 +80,21 @@ def test_an_artefact_is_unseen_and_changes_nothing_else(found, tmp_path):
     assert (totals.events["blink"], totals.events["long_closure"]) == (34, 1)
     assert totals.unseen_s == {"artefact": pytest.approx(10, abs=2 * FRAME_S + 1e-3)}
     assert result.frames.filter(pl.col("time_s").is_between(31, 40))["eye_openness"].count() == 0
+
+
+def test_an_artefact_does_not_save_a_false_closure_that_it_touches(found, tmp_path):
+    result = lidwatch.rescore(found, labels=labels(tmp_path, "ignore,33,34.3", SECOND))
+    assert result.summary.totals.events["long_closure"] == 1
+
+
+def test_labels_of_another_recording_are_refused(found, tmp_path):
+    events = [Label(kind="blink", start_s=2, end_s=2.3)]
+    other = Labels(
+        video="drive.csv", content_id="other", duration_s=180, watched_s=None, events=events
+    )
+    save_labels(other, tmp_path / "drive.labels.json")
+    with pytest.raises(lidwatch.LidwatchError, match="made on another recording"):
+        lidwatch.rescore(found, labels=tmp_path)
 
 
 def test_blink_labels_leave_long_closures_alone(found, tmp_path):

@@ -166,7 +166,7 @@ def finished_batch(
     """The batch, with the index of `out` written. A lone input only keeps an index up to date."""
     batch = Batch(outcomes, None, notes)
     if out.is_dir() and (has_index(out) or not is_lone):
-        return replace(batch, index=write_index(out, batch.failures))
+        return replace(batch, index=write_index(out, outcomes))
     return batch
 
 

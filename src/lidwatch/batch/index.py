@@ -10,8 +10,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from lidwatch.batch.job import Outcome
+from lidwatch.batch.left_out import as_stored, left_out_of
 from lidwatch.errors import LidwatchError
 from lidwatch.output.result import Result
+from lidwatch.output.verdict import CLEAR_COVERAGE
 from lidwatch.pipeline.recordings import display_name
 from lidwatch.storage import check_not_in_use, spreadsheet_text, write_atomically
 from lidwatch.store.folder import REPORT, results_in
@@ -48,27 +50,37 @@ class IndexRow(NamedTuple):
     notes: str = ""
     path: str = ""
     longest_closure_s: float | None = None
+    sleeps: int | None = None
+    """With `microsleeps`, episodes by their worst kind, so that each closure counts once."""
+    microsleeps: int | None = None
+    person: str = ""
+    session: str = ""
 
 
 def rank(folders: Iterable[Path], failures: Sequence[Outcome]) -> list[IndexRow]:
-    """The finished results among `folders`, the riskiest first, and then the failures."""
-    entries, failed = [], {failure.folder.name for failure in failures}
-    for folder in folders:
-        with suppress(LidwatchError):  # unfinished
-            entries += [_entry(Result(folder))] if folder.name not in failed else []
+    """The results among `folders`, the riskiest first, and then whatever gave none."""
+    entries, damaged = list[IndexRow](), list[Outcome]()
+    failed = {failure.folder.name for failure in failures}
+    for folder in (folder for folder in folders if folder.name not in failed):
+        try:
+            entries.append(_entry(Result(folder)))
+        except LidwatchError as error:
+            damaged.append(Outcome(folder, folder, "failed", str(error)))
     entries.sort(key=_risk_order)
     return [entry._replace(rank=place) for place, entry in enumerate(entries, 1)] + [
         IndexRow(None, display_name(path), "", "failed", storable(problem), path=storable(path))
-        for path, _, _, problem in failures
+        for path, _, _, problem in (*failures, *damaged)
     ]
 
 
-def write_index(out: Path, failures: Sequence[Outcome]) -> Path:
-    """List every result in `out`, of this run or an earlier one, and return the page's path."""
+def write_index(out: Path, outcomes: Sequence[Outcome]) -> Path:
+    """List every input of this run and of earlier ones into `out`, and return the page's path."""
     from lidwatch.output.pages import render_page
 
-    entries, text = rank(results_in(out), failures), io.StringIO()
     table, page = _place(out, TABLE), _place(out, PAGE)
+    left_out = left_out_of(outcomes, page)
+    failures = [outcome for outcome in left_out if outcome.status == "failed"]
+    entries, text = rank(results_in(out), failures), io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
         for row in (IndexRow._fields, *entries)
@@ -82,9 +94,12 @@ def write_index(out: Path, failures: Sequence[Outcome]) -> Path:
         title=display_name(out.resolve()),
         ranked=[(entry, _link(out, entry.folder)) for entry in ranked],
         failed=entries[len(ranked) :],
+        passed_over=[storable(own.problem) for own in left_out if own.status == "passed_over"],
+        left_out=as_stored(left_out),
         counts={risk: sum(entry.risk == risk for entry in entries) for risk in _RISKS},
         duration_s=sum(entry.duration_s or 0 for entry in ranked),
         table=table.name,
+        clear_coverage=CLEAR_COVERAGE,
         clock=clock,
         counted=counted,
     )
@@ -106,6 +121,7 @@ def _entry(result: Result) -> IndexRow:
     summary, verdict = result.summary, result.verdict
     totals = summary.totals.model_dump()
     totals |= {f"{kind}_alerts": count for kind, count in summary.totals.alerts.items()}
+    closures = summary.totals.episodes.get("closure", {})
     return IndexRow(
         None,
         summary.input.name,
@@ -114,6 +130,10 @@ def _entry(result: Result) -> IndexRow:
         verdict.headline,
         notes=" ".join(verdict.notes),
         path=summary.input.path or "",
+        sleeps=closures.get("sleep", 0) + closures.get("unresponsive", 0),
+        microsleeps=closures.get("microsleep", 0),
+        person=summary.study.person or "",
+        session=summary.study.session or "",
         **{name: totals[name] for name in IndexRow._fields if name in totals},
     )
 

@@ -1,7 +1,9 @@
 """What labels make of the events that were found."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import nan
+from typing import NamedTuple
 
 from lidwatch.analysis.corrections import Corrections, Override, Spans
 from lidwatch.analysis.events import Event
@@ -14,20 +16,41 @@ _UNMOVED_S = 1e-3
 _YAWN_MARGIN_S = 0.5  # the lips part a little before a yawn starts, and meet after it ends
 
 
+class Ruling(NamedTuple):
+    """What labels make of one event."""
+
+    found: Event | None
+    """`None` if it was missed."""
+    kind: LabelKind
+    label: Span | None
+    """`None` if it was false."""
+
+
+def rulings(found: Iterable[Event], truth: Truth) -> Iterator[Ruling]:
+    """One for each labelled event, and each found one of a labelled kind that is in no doubt."""
+    by_span = {(own.kind, own.start_s, own.end_s): own for own in found}
+    # An event that only touches an artefact is not saved by it.
+    for kind, (hits, missed, false) in compare(
+        by_span.values(), replace(truth, ignored=())
+    ).items():
+        yield from (Ruling(None, kind, label) for label in missed)
+        for span, label in [*hits, *((span, None) for span in false)]:
+            # Among the blinks are long closures, which stay unless their own kind was labelled.
+            event = by_span.get((kind, *span)) or by_span["long_closure", *span]
+            if event.kind in truth.events:
+                yield Ruling(event, kind, label)
+
+
 def corrections_of(found: Iterable[Event], truth: Truth) -> Corrections:
     """Labels take the place of the found events of their kinds, and keep what was measured."""
     artefacts = Spans(truth.ignored)
-    standing = {(own.kind, own.start_s, own.end_s): own for own in found if own.kind != "unseen"}
+    standing = {own[:3]: own for own in found if own.kind != "unseen"}
     withdrawn, decided = list[Event](), list[Event]()
-    for kind, (hits, missed, false) in compare(standing.values(), truth).items():
-        for span, label in [*hits, *((span, None) for span in false)]:
-            # Among the blinks are long closures, which stay unless their own kind was labelled.
-            own = kind if (kind, *span) in standing else "long_closure"
-            if own in truth.events and (event := standing.pop((own, *span), None)):
-                result = label and _met(event, kind, label)
-                decided += [result] if result else []
-                withdrawn += [event] if not result or _changes_state(result) else []
-        decided += [_added(kind, label) for label in missed]
+    for event, kind, label in rulings(list(standing.values()), truth):
+        result = label and (_met(event, kind, label) if event else _added(kind, label))
+        decided += [result] if result else []
+        if event and standing.pop(event[:3], None) and (not result or _changes_state(result)):
+            withdrawn.append(event)
     stated = [event for event in decided if _changes_state(event)]
     closures = Spans((own.start_s, own.end_s) for own in stated if own.kind == "long_closure")
     kept = (

@@ -11,6 +11,7 @@ from lidwatch.evaluation.matching import Span, apart_from
 from lidwatch.evaluation.truth import LABEL_KINDS, LabelKind, Truth, spans_by_kind
 from lidwatch.settings import Section, explain
 from lidwatch.storage import read_text, write_atomically
+from lidwatch.store.identity import RecordingId
 
 LABELS_SUFFIX = ".labels.json"
 _MAX_FILE_BYTES = 100_000_000
@@ -133,7 +134,8 @@ class Labels(Section):
             if decided[kind] or (reviewed and not undecided[kind])
         }
         ignored = [own.span_s for own in self.with_status("confirmed") if own.kind == "ignore"]
-        return Truth(events, span_s, doubtful, self.person.strip() or None, ignored)
+        recording = RecordingId(self.content_id, self.content_sample) if self.content_id else None
+        return Truth(events, span_s, doubtful, self.person.strip() or None, ignored, recording)
 
 
 def kinds_like(kind: LabelKind) -> tuple[LabelKind, ...]:

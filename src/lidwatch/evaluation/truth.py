@@ -7,6 +7,8 @@ from math import inf
 from typing import Literal, Protocol, get_args
 
 from lidwatch.evaluation.matching import Span
+from lidwatch.store.identity import RecordingId
+from lidwatch.store.study import StoredLabels
 
 LabelKind = Literal["blink", "long_closure", "yawn", "nod", "look_away"]
 LABEL_KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
@@ -41,6 +43,17 @@ class Truth:
     person: str | None = None
     ignored: Sequence[Span] = ()
     """Artefacts: where nothing is scored, and the recording counts as unseen."""
+    recording: RecordingId | None = None
+    """What they were made on, if their file tells."""
+
+    @classmethod
+    def of(cls, stored: StoredLabels) -> "Truth":
+        """The labels that a result holds."""
+        events, doubtful = (
+            {kind: own[kind] for kind in LABEL_KINDS if kind in own}
+            for own in (stored.events, stored.doubtful)
+        )
+        return cls(events, stored.span_s, doubtful, ignored=stored.ignored)
 
     def within(self, start_s: float, end_s: float) -> "Truth":
         """Without the events whose middle lies outside these times."""

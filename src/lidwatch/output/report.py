@@ -2,24 +2,25 @@
 
 from array import array
 from base64 import b64encode
-from math import inf, isfinite
+from math import isfinite
 from pathlib import Path
 from zlib import compress
 
-from lidwatch.analysis.alerts import Alert, Episode, urgency
+from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.measures import Window
+from lidwatch.output.methods import methods_text
 from lidwatch.output.pages import render_page
+from lidwatch.output.story import tell_episodes, tell_trend
 from lidwatch.output.verdict import judge
 from lidwatch.storage import write_atomically
 from lidwatch.store import folder as files
 from lidwatch.store.summary import Summary
 from lidwatch.store.tables import read_columns, read_episodes, read_rows
-from lidwatch.wording import clock
+from lidwatch.wording import clock, timestamp
 
 MAX_POINTS = 1_000_000
 """Past this many frames, each point is the most shut eye and widest mouth of several."""
-_LISTED_EPISODES = 200
 _UNKNOWN, _STEPS_PER_UNIT = 255, 100
 _WINDOW_COLUMNS = ("start_s", "end_s", "perclos", "aecs_s", "coverage", "drowsiness")
 
@@ -31,10 +32,13 @@ def write_report(folder: Path, summary: Summary) -> None:
     for event in read_rows(folder / files.EVENTS, Event):
         events.setdefault(event.kind, array("d")).extend((event.start_s, event.end_s))
     windows = list(read_rows(folder / files.WINDOWS, Window))
+    episodes = tell_episodes(read_episodes(folder), alerts, summary.totals.end_s)
     timeline = {
         "frames": _traces(folder / files.FRAMES, summary.totals.frames),
         "events": {kind: _packed(times) for kind, times in events.items()},
-        "alerts": [(alert.time_s, alert.kind, alert.reason) for alert in alerts],
+        "episodes": [
+            (own.episode.start_s, own.end_s, own.episode.kind, own.title) for own in episodes
+        ],
         "windows": {
             name: [
                 value if isfinite(value := getattr(window, name)) else None for window in windows
@@ -42,30 +46,29 @@ def write_report(folder: Path, summary: Summary) -> None:
             for name in _WINDOW_COLUMNS
         },
         "shutLevel": summary.settings.events.shut_level,
+        "drowsyLevel": summary.settings.alerts.drowsy_level,
     }
     page = render_page(
         "lidwatch.output",
         "report.html",
         summary=summary,
         verdict=judge(summary),
-        episodes=sorted(read_episodes(folder), key=_gravity, reverse=True),
-        reasons=_first_reasons(alerts),
-        isfinite=isfinite,
-        listed_episodes=_LISTED_EPISODES,
+        episodes=episodes,
+        trend=tell_trend(windows, summary),
+        blocks=_blocks(folder) if summary.study.markers else [],
+        methods=methods_text([summary]),
         timeline=timeline,
+        isfinite=isfinite,
         clock=clock,
+        timestamp=timestamp,
     )
     write_atomically(folder / files.REPORT, page)
 
 
-def _gravity(episode: Episode) -> tuple[int, float]:
-    length_s = episode.end_s - episode.start_s
-    return urgency(episode.kind), length_s if isfinite(length_s) else inf
-
-
-def _first_reasons(alerts: list[Alert]) -> dict[tuple[int, str], str]:
-    """Why each episode first came to each kind."""
-    return {(alert.episode, alert.kind): alert.reason for alert in reversed(alerts)}
+def _blocks(folder: Path) -> list[dict[str, float]]:
+    columns = dict.fromkeys((*_WINDOW_COLUMNS, "blinks_per_min"), float)
+    rows = read_columns(folder / files.BLOCKS, columns)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _traces(path: Path, frames: int) -> dict[str, str]:

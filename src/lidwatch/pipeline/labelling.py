@@ -6,12 +6,14 @@ from pathlib import Path
 from lidwatch.analysis.corrections import Corrections
 from lidwatch.analysis.events import Event
 from lidwatch.analysis.online import OnlineAnalyser
+from lidwatch.errors import LidwatchError
 from lidwatch.evaluation.correcting import corrections_of
 from lidwatch.evaluation.pairing import pair
-from lidwatch.evaluation.truth import LABEL_KINDS, Truth
+from lidwatch.evaluation.truth import Truth
 from lidwatch.output.result import Result
 from lidwatch.store import folder as files
 from lidwatch.store.finalize import finalize
+from lidwatch.store.identity import recording_of
 from lidwatch.store.log import StoredObservations
 from lidwatch.store.naming import storable
 from lidwatch.store.study import StoredLabels
@@ -24,6 +26,12 @@ def find_labels(
 ) -> tuple[dict[Path, StoredLabels], list[str]]:
     """The labels of each result that has some, by its folder, and notes on those left over."""
     pairs, notes = pair(results, labels)
+    for result, path, truth in pairs:
+        if truth.recording and not truth.recording.matches(recording_of(result)):
+            raise LidwatchError(
+                f"{path}: these labels were made on another recording than that of "
+                f"{result.folder}. Give its own."
+            )
     found = {
         result.folder: StoredLabels(
             name=storable(path.name),
@@ -42,13 +50,10 @@ def corrections_in(folder: Path, summary: Summary) -> Corrections | None:
     """What the summary's labels, if it has any, make of the folder's automatic events."""
     if not (labels := summary.study.labels):
         return None
-    events, doubtful = (
-        {kind: own[kind] for kind in LABEL_KINDS if kind in own}
-        for own in (labels.events, labels.doubtful)
-    )
-    truth = Truth(events, labels.span_s, doubtful, ignored=labels.ignored)
     found = read_rows(folder / files.AUTOMATIC[files.EVENTS], Event)
-    return corrections_of(found, truth.within(summary.totals.start_s, summary.totals.end_s))
+    return corrections_of(
+        found, Truth.of(labels).within(summary.totals.start_s, summary.totals.end_s)
+    )
 
 
 def correct(draft: Path, provenance: Provenance, automatic: Summary) -> Summary:

@@ -26,7 +26,7 @@ from lidwatch.store.log import StoredObservations
 from lidwatch.store.summary import Provenance, Summary, Totals
 from lidwatch.store.tables import TableWriter, join, read_episodes, read_rows, read_vehicle
 from lidwatch.store.vehicle import parked_spans
-from lidwatch.wording import clock
+from lidwatch.wording import timestamp
 
 WHOLE = "recording"
 """The name of the block that is all of a recording."""
@@ -159,6 +159,6 @@ def _notes(provenance: Provenance, faces: Counter[str]) -> Iterator[str]:
         yield SEVERAL_FACES
     for segment in provenance.profile[1:]:
         yield (
-            f"At {clock(segment.start_s)} the driver or their glasses changed, "
+            f"At {timestamp(segment.start_s)} the driver or their glasses changed, "
             "and the levels were learnt again."
         )

@@ -13,6 +13,7 @@ from lidwatch.sources.video.images import IMAGE_SUFFIXES, list_images, read_imag
 from lidwatch.store.identity import identify
 from lidwatch.tracking.aam.search import habit_of
 from lidwatch.tracking.aam.shape import Pose
+from lidwatch.tracking.footage import open_footage
 from lidwatch.training.annotations import load_annotations
 from lidwatch.training.example import Example
 from lidwatch.training.landmarks import LANDMARK_SUFFIXES, as_vertices, read_points
@@ -38,7 +39,7 @@ def read_examples(path: Path, settings: Settings, rig: Rig) -> Iterator[Example]
     else:
         from lidwatch.training.enrolment import label_video  # only this needs the neural networks
 
-        video = open_video(path, settings.input.fps)
+        video = open_footage([path], settings)
         if not (examples := label_video(video, settings.tracking, rig, _WATCH_S)):
             raise LidwatchError(
                 f"{path}: no face was found to learn from. Mark one with `lidwatch studio`."

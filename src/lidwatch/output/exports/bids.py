@@ -91,8 +91,9 @@ def _label(text: str) -> str:
 
 
 def _sidecar(result: Result, task: str) -> dict[str, object]:
+    is_live = result.summary.input.device is not None
     alerts = {
-        f"alert_{kind}": f"The {kind} alarm would have sounded."
+        f"alert_{kind}": f"The {kind} alarm {'was' if is_live else 'would have been'} given."
         for kind in result.summary.totals.alerts
     }
     return {

@@ -4,8 +4,9 @@ const chart = document.getElementById("timeline");
 const UNKNOWN = 255, COLUMNS = 1200;
 const COLOURS = {
   blink: "#1f62b5", long_closure: "#b9281e", yawn: "#7b4bb3", nod: "#a86400", look_away: "#16808a", unseen: "#8a94a0",
-  microsleep: "#e0621d", sleep: "#b9281e", unresponsive: "#5e0f0a", drowsy: "#a86400", distracted: "#16808a", fault: "#5d6977",
+  microsleep: "#e0621d", sleep: "#b9281e", unresponsive: "#5e0f0a", drowsy: "#e6c27f", distracted: "#16808a", fault: "#5d6977",
 };
+const NAMES = { blink: "Blink", long_closure: "Long closure", yawn: "Yawn", nod: "Nod", look_away: "Look away", unseen: "Not seen" };
 
 async function unpack(text, Type) {
   const packed = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -40,66 +41,108 @@ function envelope(values, [fromMs, toMs]) {
   return { x, y };
 }
 
+function timestamp(timeMs) {
+  const tenths = Math.round(timeMs / 100), minutes = Math.floor(tenths / 600);
+  const hours = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
+  return `${hours}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+}
+const during = (startMs, endMs) => `${timestamp(startMs)} to ${timestamp(endMs)}`;
+const lasting = (name, startMs, endMs) => `${name}, ${((endMs - startMs) / 1000).toFixed(2)} s<br>${during(startMs, endMs)}`;
+
+// Events closer than a column of pixels are one bar.
 function spans(kind, [fromMs, toMs]) {
-  const x = [], times = events[kind], columnMs = (toMs - fromMs) / COLUMNS;
+  const found = [], times = events[kind] ?? [], columnMs = (toMs - fromMs) / COLUMNS;
   for (let at = 0; at < times.length; at += 2) {
-    const startMs = times[at] * 1000, endMs = Math.max(times[at + 1] * 1000, startMs + 1.5 * columnMs);
+    const startMs = times[at] * 1000, endMs = times[at + 1] * 1000, last = found.at(-1);
     if (endMs < fromMs || startMs > toMs) continue;
-    if (startMs <= x.at(-2)) x[x.length - 2] = Math.max(endMs, x.at(-2));
-    else x.push(startMs, endMs, null);
+    if (startMs <= last?.endMs + 2 * columnMs) Object.assign(last, { endMs: Math.max(endMs, last.endMs), count: last.count + 1 });
+    else found.push({ startMs, endMs, count: 1 });
   }
-  return { x, y: x.map((time) => (time === null ? null : kind.replace("_", " "))) };
+  return found.map(({ startMs, endMs, count }) => ({
+    startMs, endMs, text: count > 1 ? `${count} × ${NAMES[kind]}<br>${during(startMs, endMs)}` : lasting(NAMES[kind], startMs, endMs),
+  }));
 }
 
-function windowed(name, scale) {
-  const { start_s: starts, end_s: ends } = data.windows;
-  const x = ends.flatMap((end, at) => [1000 * Math.max(starts[at], ends[at - 1] ?? 0), 1000 * end]);
-  return { x, y: data.windows[name].flatMap((value) => Array(2).fill(value === null ? null : value * scale)) };
+// Each bar has a height on its row, and is wide enough to be seen and pointed at.
+function bars(row, name, items, [fromMs, toMs], style) {
+  const widthsMs = items.map(({ startMs, endMs }) => Math.max(endMs - startMs, (toMs - fromMs) / 450));
+  return { type: "bar", name, yaxis: AXES[row], x: items.map(({ startMs }, at) => startMs + widthsMs[at] / 2), width: widthsMs,
+    hovertext: items.map(({ text }) => text), hoverinfo: "text", ...style };
 }
 
-const line = (row, name, color, points, width = 1.3) => ({ ...points, name, yaxis: `y${row}`, mode: "lines", line: { color, width } });
+// A window's bar covers the time that it adds to the one before, and tells all of its own.
+function windowed(row, name, format, color, range) {
+  const { start_s: starts, end_s: ends, [name]: values } = data.windows;
+  const items = ends
+    .map((end, at) => ({ startMs: 1000 * Math.max(starts[at], ends[at - 1] ?? 0), endMs: 1000 * end, value: values[at], at }))
+    .filter(({ value }) => value !== null)
+    .map((item) => ({ ...item, text: `${row} ${format(item.value)}<br>${during(1000 * starts[item.at], item.endMs)}` }));
+  const width = items.map(({ startMs, endMs }) => endMs - startMs);
+  return bars(row, row, items, range, { y: items.map(({ value }) => value), width, x: items.map(({ startMs }, at) => startMs + width[at] / 2),
+    marker: { color, line: { color, width: 1 } } });
+}
+
+const isNarrow = chart.clientWidth < 600, isTouch = matchMedia("(pointer: coarse)").matches;
 const kinds = Object.keys(events);
-const rows = [
-  [0.07, { title: "Alerts", showticklabels: false, showgrid: false }],
-  [0.22, { title: "Eyes open", range: [-0.03, 1.05], tickformat: ".0%" }],
-  [0.11, { title: "Mouth", rangemode: "tozero", autorangeoptions: { include: 0.7 } }],
-  [0.15, { title: "", type: "category", categoryarray: kinds.map((kind) => kind.replace("_", " ")), range: [kinds.length - 0.5, -0.5] }],
-  [0.11, { title: "PERCLOS", ticksuffix: "%", rangemode: "tozero", autorangeoptions: { include: 16 } }],
-  [0.11, { title: "AECS", ticksuffix: " ms", rangemode: "tozero", autorangeoptions: { include: 100 } }],
-  [0.11, { title: "Drowsiness", range: [-0.05, 1.05] }],
-  [0.11, { title: "Coverage", range: [-5, 105], ticksuffix: "%" }],
-];
+const ROWS = {
+  Episodes: [0.07, { showticklabels: false, showgrid: false, range: [0, 1] }],
+  Drowsiness: [0.12, { range: [0, 1.02], tickvals: [0, 0.5, 1] }],
+  PERCLOS: [0.12, { tickformat: ".0%", nticks: 4, rangemode: "tozero", autorangeoptions: { include: 0.16 } }],
+  AECS: [0.11, { nticks: 4, rangemode: "tozero", autorangeoptions: { include: 100 } }],
+  Seen: [0.09, { range: [0, 1.02], tickformat: ".0%", tickvals: [0, 1] }],
+  "Eyes open": [0.2, { range: [-0.03, 1.05], tickformat: ".0%", tickvals: [0, 0.5, 1] }],
+  Mouth: [0.11, { nticks: 4, rangemode: "tozero", autorangeoptions: { include: 0.7 } }],
+  Events: [0.18, { tickvals: kinds.map((_, at) => at), ticktext: kinds.map((kind) => isNarrow ? NAMES[kind].replace(" ", "<br>") : NAMES[kind]), range: [kinds.length - 0.5, -0.5], showgrid: false }],
+};
+const AXES = Object.fromEntries(Object.keys(ROWS).map((row, at) => [row, `y${at ? at + 1 : ""}`]));
+const level = (row, y) => ({ type: "line", xref: "paper", x0: 0, x1: 1, yref: AXES[row], y0: y, y1: y, line: { color: "#b9281e", width: 1, dash: "dot" } });
 const layout = {
-  showlegend: false, hovermode: "x", dragmode: "zoom", margin: { l: 96, r: 12, t: 4, b: 36 },
-  font: { family: "system-ui, sans-serif", size: 12, color: "#1c2530" },
-  xaxis: { type: "date", anchor: `y${rows.length}`, hoverformat: "%H:%M:%S.%L", gridcolor: "#eef0f3", minallowed: whole[0], maxallowed: whole[1],
-    tickformatstops: [{ dtickrange: [null, 999], value: "%H:%M:%S.%L" }, { dtickrange: [999, null], value: elapsedMs < 864e5 ? "%H:%M:%S" : "day %-d %H:%M" }] },
-  shapes: [{ type: "line", xref: "paper", x0: 0, x1: 1, yref: "y2", y0: data.shutLevel, y1: data.shutLevel, line: { color: "#b9281e", width: 1, dash: "dot" } }],
+  showlegend: false, barmode: "overlay", hovermode: "closest", dragmode: isTouch ? false : "zoom", margin: { l: isNarrow ? 52 : 88, r: 8, t: 4, b: 30 },
+  font: { family: "system-ui, sans-serif", size: isNarrow ? 10 : 12, color: "#1c2530" }, annotations: [],
+  xaxis: { type: "date", anchor: AXES.Events, hoverformat: "%H:%M:%S.%L", gridcolor: "#eef0f3", showgrid: true, nticks: isNarrow ? 4 : 12, tickangle: 0,
+    tickformatstops: [{ dtickrange: [null, 999], value: "%-H:%M:%S.%L" }, { dtickrange: [999, null], value: elapsedMs < 864e5 ? "%-H:%M:%S" : "day %-d %H:%M" }] },
+  shapes: [level("Eyes open", data.shutLevel), level("Drowsiness", data.drowsyLevel)],
 };
 let top = 1;
-rows.forEach(([height, axis], at) => {
-  layout[`yaxis${at ? at + 1 : ""}`] = { fixedrange: true, zeroline: false, gridcolor: "#e6e9ee", ...axis, title: { text: axis.title }, domain: [top - height + 0.022, top] };
+for (const [row, [height, axis]] of Object.entries(ROWS)) {
+  const domain = [Math.max(top - height + 0.006, 0), top - 0.03];
+  layout[AXES[row].replace("y", "yaxis")] = { fixedrange: true, zeroline: false, gridcolor: "#e6e9ee", ...axis, domain };
+  layout.annotations.push({ text: `<b>${row}</b>${row === "AECS" ? " (ms)" : ""}`, xref: "paper", yref: "paper", x: 0, y: domain[1], xanchor: "left", yanchor: "bottom", showarrow: false });
   top -= height;
-});
+}
 
 // Plotly reads numbers on a date axis as local time; text is taken as it stands.
 const asDate = (timeMs) => (timeMs === null ? null : new Date(timeMs).toISOString().slice(0, -1));
 [layout.xaxis.minallowed, layout.xaxis.maxallowed] = whole.map(asDate);
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+data.windows.aecs_ms = data.windows.aecs_s.map((value) => value && 1000 * value);
+// The worst are drawn last, on top.
+const episodes = data.episodes.map(([startS, endS, kind, title]) => ({ startMs: 1000 * startS, endMs: 1000 * endS, kind, text: lasting(title, 1000 * startS, 1000 * endS) })).reverse();
+let shown = whole;
 
-function draw(range) {
-  const shown = data.alerts.filter(([timeS]) => timeS * 1000 >= range[0] && timeS * 1000 <= range[1]);
+function draw([fromMs, toMs]) {
+  const lengthMs = Math.min(Math.max(toMs - fromMs, 500), whole[1] - whole[0]);
+  const startMs = Math.min(Math.max(fromMs, whole[0]), whole[1] - lengthMs), range = (shown = [startMs, startMs + lengthMs]);
+  const line = (row, name, color, values) => ({ ...envelope(values, range), name, yaxis: AXES[row], mode: "lines", line: { color, width: 1.2 }, hovertemplate: "%{y}<br>%{x}<extra></extra>" });
+  const band = (kind) => {
+    const items = spans(kind, range);
+    return bars("Eyes open", `${kind} band`, items, range, { y: items.map(() => 1.05), marker: { color: COLOURS[kind], opacity: 0.25 } });
+  };
+  const lane = (kind, at) => {
+    const items = spans(kind, range);
+    return bars("Events", kind, items, range, { base: at - 0.35, y: items.map(() => 0.7), marker: { color: COLOURS[kind] } });
+  };
   const traces = [
-    { x: shown.map(([timeS]) => timeS * 1000), y: shown.map(() => 0), hovertext: shown.map(([, kind, why]) => `${kind}: ${why}`), hoverinfo: "text",
-      mode: "markers", marker: { symbol: "triangle-down", size: 13, color: shown.map(([, kind]) => COLOURS[kind]) } },
-    line(2, "eyes", COLOURS.blink, envelope(eye, range)),
-    line(3, "mouth", COLOURS.yawn, envelope(mouth, range)),
-    ...kinds.map((kind) => ({ ...line(4, kind, COLOURS[kind], spans(kind, range), 10), hoverinfo: "skip" })),
-    line(5, "PERCLOS", COLOURS.sleep, windowed("perclos", 100), 2),
-    line(6, "AECS", COLOURS.look_away, windowed("aecs_s", 1000), 2),
-    line(7, "drowsiness", COLOURS.drowsy, windowed("drowsiness", 1), 2),
-    line(8, "coverage", COLOURS.fault, windowed("coverage", 100), 2),
-  ].map((trace) => ({ ...trace, x: trace.x.map(asDate) }));
-  const xaxis = { ...layout.xaxis, range: range.map(asDate), autorange: false };
+    bars("Episodes", "episodes", episodes, range, { y: episodes.map(() => 1), marker: { color: episodes.map(({ kind }) => COLOURS[kind]) } }),
+    line("Eyes open", "eyes", COLOURS.blink, eye),
+    line("Mouth", "mouth", COLOURS.yawn, mouth),
+    band("long_closure"), band("unseen"), ...kinds.map(lane),
+    windowed("Drowsiness", "drowsiness", (score) => score.toFixed(2), "#d9a24a", range),
+    windowed("PERCLOS", "perclos", percent, "#e08a5c", range),
+    windowed("AECS", "aecs_ms", (timeMs) => `${timeMs.toFixed(0)} ms`, "#6db0b6", range),
+    windowed("Seen", "coverage", percent, "#b4bcc6", range),
+  ].map((trace) => ({ ...trace, x: trace.x.length ? trace.x.map(asDate) : [null], y: trace.y.length ? trace.y : [null] }));
+  const xaxis = { ...layout.xaxis, range: range.map(asDate), autorange: false, fixedrange: isTouch };
   return Plotly.react(chart, traces, { ...layout, xaxis }, { responsive: true, displayModeBar: false, doubleClick: false });
 }
 
@@ -108,8 +151,11 @@ chart.on("plotly_relayout", (change) => {
   if (change["xaxis.range[0]"]) draw([0, 1].map((end) => Date.parse(`${change[`xaxis.range[${end}]`].replace(" ", "T")}Z`) || whole[end]));
 });
 chart.on("plotly_doubleclick", () => draw(whole));
-for (const button of document.querySelectorAll("[data-time-s]")) {
-  const timeMs = button.dataset.timeS * 1000;
-  button.onclick = () => draw([Math.max(whole[0], timeMs - 10000), Math.min(whole[1], timeMs + 10000)]).then(() => chart.scrollIntoView());
+for (const [id, [from, to]] of Object.entries({ earlier: [-0.5, 0.5], later: [0.5, 1.5], closer: [1 / 3, 2 / 3], further: [-1, 2], everything: [-1e9, 1e9] })) {
+  document.getElementById(id).onclick = () => draw([from, to].map((share) => shown[0] + share * (shown[1] - shown[0])));
+}
+for (const button of document.querySelectorAll("[data-from-s]")) {
+  const { fromS, toS } = button.dataset, marginS = Math.max(8, (toS - fromS) / 10);
+  button.onclick = () => draw([1000 * (fromS - marginS), 1000 * (Number(toS) + marginS)]).then(() => chart.scrollIntoView());
 }
 document.body.dataset.ready = "true";
