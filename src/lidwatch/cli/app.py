@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lidwatch import __version__
-from lidwatch.cli import analyze, export, models, monitor, studio, study, train
+from lidwatch.cli import analyze, export, models, monitor, pilot, studio, study, train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,6 +34,6 @@ def _root(
     """Driver-fatigue assessment from a camera."""
 
 
-for commands in (analyze, monitor, train, studio, study, export):
+for commands in (analyze, monitor, pilot, train, studio, study, export):
     app.add_typer(commands.app)
 app.add_typer(models.app, name="models")

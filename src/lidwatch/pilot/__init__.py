@@ -1,0 +1,1 @@
+"""A silent pilot: reviewing the episodes that boxes recorded, and their true and false rates."""
