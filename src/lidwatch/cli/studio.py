@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lidwatch.cli import options
+from lidwatch.cli import options, pilot
 from lidwatch.errors import LidwatchError, printable
 
 if TYPE_CHECKING:
@@ -63,8 +63,21 @@ def review(
     ],
     port: _Port = 0,
     browser: _Browser = True,
+    events: Annotated[
+        bool, typer.Option("--events", help="In monitors' folders, review events, not episodes.")
+    ] = False,
 ) -> None:
-    """Confirm, reject and mend the events of results, the least certain first, in a local page."""
+    """Confirm, reject and mend the events of results, the least certain first, in a local page.
+
+    In monitors' folders, judge each episode true or false from its clip.
+    """
+    from lidwatch.pilot.boxes import find_shifts, is_pilot
+
+    if not events and is_pilot(results):
+        pilot.review_shifts(
+            results, lambda page, lines: _serve(page, "review", results, port, browser, lines)
+        )
+        return
     from lidwatch.studio.review import Review
     from lidwatch.studio.review_app import make_review_app
 
@@ -78,6 +91,8 @@ def review(
         "Decisions are kept in each result's folder. Ctrl+C stops the review.",
         *advice,
     ]
+    if not events and find_shifts(results):
+        lines.insert(0, "To judge a monitor's episodes, give its folders without other results.")
     _serve(make_review_app(opened, command), "review", results, port, browser, lines)
     typer.echo("\n".join(map(printable, advice)))
 
