@@ -19,7 +19,7 @@ def test_names_in_a_small_sheet_are_unchanged(tmp_path_factory, encoding, names)
     text = "person,session,recording\r\n" + "".join(f"{name},1,{name}.mp4\r\n" for name in names)
     path = tmp_path_factory.mktemp("sheet") / "study.csv"
     path.write_bytes(text.encode(encoding))
-    assert read_table_text(path, 1000) == text
+    assert read_table_text(path, 1000).splitlines() == text.splitlines()
 
 
 @pytest.mark.parametrize("is_opened_midway", [False, True])

@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from lidwatch.errors import LidwatchError
 
 # Excel's "CSV UTF-8", its "Unicode text", and its plain "CSV" in western Europe and the Americas.
 # With more to choose from, short files are misread.
 _TABLE_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+_SAMPLED_BYTES = 8_000_000
 _OWNER_ONLY = 0o600
 SPREADSHEET_GUARD = r"^'([-=+@\t\r])"
 """How a cell starts that `spreadsheet_text` has changed."""
@@ -27,23 +29,34 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def read_table_text(path: Path, max_bytes: int) -> str:
     """A table or a list from a spreadsheet or another program."""
+    with open_table_text(path, max_bytes) as file:
+        return file.read()
+
+
+def open_table_text(path: Path, max_bytes: int) -> TextIO:
+    """The same as a file. The start of a long one tells its encoding."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(_read_bytes(path, max_bytes), cp_isolation=_TABLE_ENCODINGS).best()
-    if text is None:
+    start = _read_bytes(path, max_bytes, _SAMPLED_BYTES)
+    if len(start) == _SAMPLED_BYTES:
+        start = start[: start.rfind(b"\n") // 2 * 2]
+    # At its own threshold, it takes a short sheet of accented names for noise.
+    if (found := from_bytes(start, threshold=1.0, cp_isolation=_TABLE_ENCODINGS).best()) is None:
         raise LidwatchError(
             f"{path}: it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text."
         )
-    return str(text)
+    encoding = "utf-8-sig" if found.encoding in ("ascii", "utf_8") else found.encoding
+    return path.open(encoding=encoding, errors="replace")
 
 
-def _read_bytes(path: Path, max_bytes: int) -> bytes:
+def _read_bytes(path: Path, max_bytes: int, first_bytes: int = -1) -> bytes:
     try:
         if path.stat().st_size > max_bytes:
             raise LidwatchError(
                 f"{path}: it is past the limit of {max_bytes / 1e6:g} MB. Split it."
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return file.read(first_bytes)
     except OSError as error:
         raise LidwatchError(f"{path}: {error.strerror}. Check the path.") from error
 
@@ -112,8 +125,11 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)  # a full disk names no file
-        raise
+        if error.filename or not error.errno:
+            raise
+        raise OSError(
+            error.errno, error.strerror, str(path)
+        ) from error  # a full disk names no file
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -28,6 +28,13 @@ def test_as_many_overlapping_pairs_are_made_as_can_be(found, labelled):
     assert all(overlaps[pair] for pair in pairs)
     assert len({ours for ours, _ in pairs}) == len({theirs for _, theirs in pairs}) == len(pairs)
     assert len(pairs) == overlaps[linear_sum_assignment(overlaps, maximize=True)].sum()
+    shares = [
+        [(min(b, d) - max(a, c)) / max(max(b, d) - min(a, c), 1e-9) for c, d in labelled]
+        for a, b in found
+    ]
+    gains = overlaps * (100 + np.reshape(shares, overlaps.shape))
+    best = gains[linear_sum_assignment(gains, maximize=True)].sum()
+    assert sum(gains[pair] for pair in pairs) == pytest.approx(best)
 
 
 def test_of_two_rivals_the_closer_one_is_paired():

@@ -145,3 +145,6 @@ def test_the_overlay_has_every_frame_with_the_mask_and_the_alarm(sleep_clip):
         > 100
         > np.median(awake[:25, :, 0] - awake[:25, :, 1])
     )
+    open_eye, same_eye, shut_eye = (frames[at][1][-96:-24, 4:116, 1] for at in (30, 31, 180))
+    assert np.abs(open_eye - shut_eye).mean() > 2 * np.abs(open_eye - same_eye).mean()
+    assert awake[-20:, 244:].max() < 60 < 180 < asleep[-20:, 244:].max()  # the event's name

@@ -122,7 +122,7 @@ def test_a_face_that_turns_out_of_sight_is_still_looking_away_but_a_black_pictur
 
 def test_at_a_standstill_distraction_rests_and_sleep_does_not():
     scorer = OnlineAnalyser(Settings(), SOURCE)
-    scorer.policy.vehicle = Vehicle(speed_kmh=0)
+    scorer.vehicle = Vehicle(speed_kmh=0)
     block = observed(TIME_S, shut((20, 22)), yaw_deg=45 * during(TIME_S, (10, 17)))
     assert alerts_of(score(block, scorer=scorer)) == [("microsleep", 21)]
 

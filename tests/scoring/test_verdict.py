@@ -35,7 +35,7 @@ def shut(*spans):
 class Observed:
     """Made-up observations, as a recording."""
 
-    id, source, video, vehicle = RecordingId("made up"), SOURCE, None, ()
+    id, source, vehicle = RecordingId("made up"), SOURCE, ()
     start_s, end_s = 0.0, None
 
     def __init__(self, block):
@@ -211,7 +211,7 @@ def test_each_alert_lies_in_its_episode_however_the_stream_is_cut(closed, hidden
 def test_switching_the_ignition_off_ends_an_episode():
     analyser, block = OnlineAnalyser(Settings(), SOURCE), observed(TIME_S, shut((10, 30)))
     assert isnan(analyser.push(block[:225]).episodes[-1].end_s)
-    analyser.policy.vehicle = Vehicle(ignition=False)
+    analyser.vehicle = Vehicle(ignition=False)
     assert [episode.end_s for episode in analyser.push(block[225:]).episodes] == [15]
     assert not analyser.policy.standing
 

@@ -9,6 +9,7 @@ import pytest
 
 from lidwatch.errors import LidwatchError
 from lidwatch.study.logs import DriveOptions, read_log
+from lidwatch.study.logs.driving import low_pass
 from lidwatch.study.outcomes import outcomes_of
 from tests.support import run_lidwatch, write_table
 
@@ -322,7 +323,7 @@ def test_ratings(text, saved):
         ("trial,rt\n", "no trials"),
         ("trial,response\n1,2\n2,4\n", "no column response_time"),
         ("subnum,trial,flank,rt\n1,1,0,450\n", "--task"),
-        ("trial,rt\n1,250\n2,slow\n", "line 3: rt is 'slow'"),
+        ("trial,rt\n1,250\n2,slow\n", "line 3, column rt: 'slow'"),
         (LIEGE + "2014-11-27_00.09.00.000\n", "line 9: it should hold stimulus;response"),
         ("2014-11-26_23.58.00.000\n", "nothing to score"),
         ("time_s,kss\n0,10\n", "line 2: kss is 10"),
@@ -361,3 +362,11 @@ def test_a_lane_change_is_not_weaving(is_within_lane, tmp_path):
     outcomes = outcomes_of(read_log(write_table(tmp_path / "d.csv", time_s=TIME_S, **columns)))
     assert outcomes["lane_position_sd_m"] == pytest.approx(0.3 / np.sqrt(2), rel=0.02)
     assert np.isnan(outcomes["steering_reversals_per_min"])
+
+
+def test_the_steering_filter_is_butterworths():
+    from scipy.signal import butter, sosfiltfilt
+
+    angle_deg = np.random.default_rng(0).normal(size=2001).cumsum()
+    expected = sosfiltfilt(butter(2, 0.6, fs=60, output="sos"), angle_deg, padlen=2000)
+    assert low_pass(angle_deg, 0.6 / 60) == pytest.approx(expected, abs=1e-6)

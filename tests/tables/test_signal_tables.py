@@ -93,7 +93,7 @@ def test_a_table_without_a_header_takes_the_names_given(tmp_path):
     (tmp_path / "log.txt").write_text("A title\n1 250\n2 x\n")
     table = tables.read_table(tmp_path / "log.txt", lambda keys: keys[0] == "1", "", ["n", "RT"])
     assert table.numbers("n").tolist() == [1, 2]
-    with pytest.raises(LidwatchError, match="line 3: rt is 'x'"):
+    with pytest.raises(LidwatchError, match="line 3, column RT: 'x' is not"):
         table.numbers("rt")
 
 
@@ -143,3 +143,15 @@ def test_a_stray_cell_far_out_in_a_workbook_is_refused_by_name(tmp_path):
     book.save(path)
     with pytest.raises(lidwatch.LidwatchError, match="as far as AZ1048576"):
         lidwatch.analyze(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_that_is_read_in_pieces_is_the_same(encoding, tmp_path, monkeypatch):
+    rows = (f'{at / 30:.3f},{at % 7},"Zoë sat\r\n{at}"\r\n' for at in range(300))
+    (tmp_path / "a.csv").write_bytes(f"time_s,eye,note\r\n{''.join(rows)}".encode(encoding))
+    whole = tables.read_table(tmp_path / "a.csv", lambda keys: "eye" in keys, "")
+    monkeypatch.setattr(tables, "_PIECE_LETTERS", 97)
+    pieces = list(tables.read_table_pieces(tmp_path / "a.csv", lambda keys: "eye" in keys, ""))
+    assert len(pieces) > 30
+    assert tables.joined(pieces).texts("note").to_list() == [f"Zoë sat\n{at}" for at in range(300)]
+    assert tables.joined(pieces).numbers("eye").tolist() == whole.numbers("eye").tolist()

@@ -11,7 +11,6 @@ from lidwatch.analysis.corrections import Corrections
 from lidwatch.analysis.drivers import Drivers
 from lidwatch.analysis.events import Findings
 from lidwatch.analysis.signals import Profile
-from lidwatch.analysis.vehicle import Vehicle
 from lidwatch.observation import Observations, SignalSource
 from lidwatch.settings import Settings
 
@@ -32,23 +31,14 @@ class OnlineAnalyser(Analyser):
         start_s: float = 0.0,
         corrections: Corrections | None = None,
     ) -> None:
-        self.policy = AlertPolicy(settings)
         super().__init__(settings, start_s, corrections=corrections)
         self.drivers = Drivers(source, settings.events, profile)
+        self.policy = AlertPolicy(settings)
         self._unlearnt: list[tuple[Observations, bool]] = []
         """Each with whether the vehicle was moving."""
         self._driver_numbers: dict[str, int] = {}
         self._driver_number = 0
         self._baseline_to_s = start_s
-
-    @property
-    def vehicle(self) -> Vehicle:
-        """The policy's."""
-        return self.policy.vehicle
-
-    @vehicle.setter
-    def vehicle(self, vehicle: Vehicle) -> None:
-        self.policy.vehicle = vehicle
 
     def _people_in(self, block: Observations) -> NDArray[np.integer]:
         """Another name from the vehicle is another person, even if the tracker missed that."""
@@ -62,7 +52,8 @@ class OnlineAnalyser(Analyser):
     def _analyse(self, piece: Observations, update: Update) -> Findings:
         findings = super()._analyse(piece, update)
         self._unlearnt.append((piece, self.vehicle.is_moving(self._alert_settings)))
-        self.policy.push(findings, self.drivers.knows_ahead, update.alerts, update.episodes)
+        knows_ahead = self.drivers.knows_ahead
+        self.policy.push(findings, self.vehicle, knows_ahead, update.alerts, update.episodes)
         return findings
 
     def _tick(self, now_s: float, update: Update) -> None:
@@ -70,7 +61,7 @@ class OnlineAnalyser(Analyser):
         if round(self._tick_s - self.start_s, 6) % TICK_S == 0:
             in_seat_s = max(ceil(self._tick_s - self._segment_starts_s[-1] - 1e-6), 1)
             minute = self.window(self._tick_s, min(_DROWSY_WINDOW_S, in_seat_s))
-            self.policy.judge(minute, update.alerts, update.episodes)
+            self.policy.judge(minute, self.vehicle, update.alerts, update.episodes)
             if round(self._tick_s - self._baseline_to_s, 6) >= _DROWSY_WINDOW_S:
                 self._learn_baseline(self._tick_s)
         super()._tick(now_s, update)

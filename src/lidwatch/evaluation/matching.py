@@ -1,6 +1,8 @@
 """Pairing found spans of time with labelled ones, one to one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from heapq import heapify, heappop, heappush
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +19,6 @@ def match_spans(found: Sequence[Span], labelled: Sequence[Span]) -> list[tuple[i
     Of equally many pairs, those with the greatest intersection over union are taken. Both ends
     belong to a span, so one frame's label can be met.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
     ours, theirs = _as_array(found), _as_array(labelled)
     rows, columns = _overlapping(ours, theirs)
     # Nearly every overlap is its two spans' only one, and needs no search.
@@ -29,19 +28,42 @@ def match_spans(found: Sequence[Span], labelled: Sequence[Span]) -> list[tuple[i
     if len(rows):
         bounds = np.sort(np.hstack([ours[rows], theirs[columns]]), axis=1)
         costs = 2 - (bounds[:, 2] - bounds[:, 1]) / np.maximum(bounds[:, 3] - bounds[:, 0], 1e-9)
-        rivals, rows = np.unique(rows, return_inverse=True)
-        # Each rival may instead take a column of its own, which costs more than all real pairs.
-        spare = np.arange(len(rivals))
-        graph = csr_array(
-            (
-                np.append(costs, np.full(len(spare), 2.0 * len(spare) + 1)),
-                (np.append(rows, spare), np.append(columns, len(theirs) + spare)),
-            )
-        )
-        rows, columns = min_weight_full_bipartite_matching(graph)
-        is_real = columns < len(theirs)
-        pairs += zip(rivals[rows[is_real]].tolist(), columns[is_real].tolist(), strict=True)
+        offers = defaultdict[int, list[tuple[int, float]]](list)
+        for row, column, cost in zip(rows.tolist(), columns.tolist(), costs.tolist(), strict=True):
+            offers[row].append((column, cost))
+        pairs += _cheapest_pairs(offers)
     return sorted(pairs)
+
+
+def _cheapest_pairs(offers: dict[int, list[tuple[int, float]]]) -> list[tuple[int, int]]:
+    """The Hungarian method, by shortest augmenting paths, given each row's columns and costs."""
+    # Each row may instead take a column of its own, which costs more than all real pairs.
+    offers = {row: [*own, (-1 - row, 2.0 * len(offers) + 1)] for row, own in offers.items()}
+    holders, prices = dict[int, tuple[int, float]](), defaultdict[int, float](float)
+    # A row with many offers would be pushed on from column to column, so it comes last.
+    for first, own in sorted(offers.items(), key=lambda row: len(row[1])):
+        # A step is its path's length, its column, the column before, and who pays what for it.
+        steps = [(cost + prices[column], column, column, first, cost) for column, cost in own]
+        heapify(steps)
+        reached: dict[int, tuple[float, int, int, int, float]] = {}
+        while True:
+            length, column, *_ = step = heappop(steps)
+            if reached.setdefault(column, step) is not step:
+                continue
+            if column not in holders:
+                break
+            row, paid = holders[column]
+            for other, cost in offers[row]:
+                further = length + cost + prices[other] - paid - prices[column]
+                heappush(steps, (further, other, column, row, cost))
+        for passed, step in reached.items():
+            prices[passed] += length - step[0]
+        while True:
+            _, _, before, row, cost = reached[column]
+            holders[column], column = (row, cost), before
+            if row == first:
+                break
+    return [(row, column) for column, (row, _) in holders.items() if column >= 0]
 
 
 def apart_from(spans: Sequence[Span], others: Sequence[Span]) -> list[Span]:

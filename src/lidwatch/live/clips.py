@@ -18,8 +18,8 @@ from lidwatch.live.monitor import Monitor
 from lidwatch.live.tick import Tick
 from lidwatch.live.words import plain_reason
 from lidwatch.live.workers import Worker
-from lidwatch.observation import Gray
-from lidwatch.output.overlay import OverlayFrame, Picture, write_overlay
+from lidwatch.observation import Floats, Gray
+from lidwatch.output.overlay import OverlayFrame, write_overlay
 from lidwatch.storage import replacing
 from lidwatch.store.clips import CLIP_NAME, clip_name
 
@@ -35,8 +35,9 @@ class _Shot(NamedTuple):
     time_s: float
     jpeg: Gray | None
     """`None` while the camera sends nothing."""
-    eye_openness: float
-    mouth_openness: float
+    vertices_px: Floats | None
+    readings: tuple[float, ...]
+    """As in an `OverlayFrame`."""
 
 
 @dataclass
@@ -78,12 +79,15 @@ class ClipRecorder:
         self._encoder.close(timeout_s=300 if self._monitor.source.video else 20)
 
     def _shoot(self, tick: Tick) -> None:
-        signals, jpeg = tick.update.signals[-1], None
+        signals, jpeg, vertices_px = tick.update.signals[-1], None, None
         if tick.frame:
             zoom = min(1, _SIDE_PX / max(tick.frame.gray.shape))
             small = cv2.resize(tick.frame.gray, None, fx=zoom, fy=zoom)
             jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
-        shot = _Shot(tick.time_s, jpeg, signals.eye.value[-1], signals.mouth.value[-1])
+            if fit := self._monitor.mask_fit(tick):
+                vertices_px = zoom * self._monitor.tracker.rig.project(fit)
+        traces = (signals.eye.value, signals.mouth.value, signals.eye_right, signals.eye_left)
+        shot = _Shot(tick.time_s, jpeg, vertices_px, tuple(trace.item(-1) for trace in traces))
         self._shot_s = tick.time_s
         self._recent.append(shot)
         while tick.time_s - self._recent[0].time_s > _KEPT_S:
@@ -110,13 +114,13 @@ class ClipRecorder:
             zero_s, blank = clip.shots[0].time_s, _blank(clip.shots)
             frames = (
                 OverlayFrame(
-                    time_s - zero_s, blank if jpeg is None else _decoded(jpeg), None, eye, mouth
+                    time_s - zero_s, blank if jpeg is None else _decoded(jpeg), vertices, *readings
                 )
-                for time_s, jpeg, eye, mouth in clip.shots
+                for time_s, jpeg, vertices, readings in clip.shots
             )
             alerts = [alert._replace(time_s=alert.time_s - zero_s) for alert in clip.alerts]
             with replacing(self._folder / clip.name) as scratch:
-                write_overlay(scratch, frames, self._monitor.tracker.rig, alerts)
+                write_overlay(scratch, frames, self._monitor.settings.events.shut_level, alerts)
                 self._make_room(scratch)
 
     def _make_room(self, newcomer: Path) -> None:
@@ -134,14 +138,14 @@ class ClipRecorder:
                 path.unlink(missing_ok=True)
 
 
-def _decoded(jpeg: Gray) -> Picture:
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
+def _decoded(jpeg: Gray) -> Gray:
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
-def _blank(shots: list[_Shot]) -> Picture:
+def _blank(shots: list[_Shot]) -> Gray:
     """Stands for the time without frames, so that an outage is not shown as a still driver."""
     shapes = (_decoded(shot.jpeg).shape for shot in shots if shot.jpeg is not None)
-    blank = np.zeros(next(shapes, (_SIDE_PX * 3 // 4, _SIDE_PX, 3)), np.uint8)
+    blank = np.zeros(next(shapes, (_SIDE_PX * 3 // 4, _SIDE_PX)), np.uint8)
     at, font = (8, len(blank) // 2), cv2.FONT_HERSHEY_SIMPLEX
     cv2.putText(blank, "No picture from the camera", at, font, 0.6, (200,) * 3, 1, cv2.LINE_AA)
     return blank

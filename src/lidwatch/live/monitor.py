@@ -60,7 +60,7 @@ class Monitor:
         )
         with closing(self.source.arrivals(should_stop)) as arrivals:
             for arrival in arrivals:
-                self.analyser.policy.vehicle = vehicle()
+                self.analyser.vehicle = vehicle()
                 tick = self._decide(arrival)
                 for sink in sinks:
                     sink.take(tick)

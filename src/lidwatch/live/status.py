@@ -106,7 +106,7 @@ class StatusKeeper:
             "faces": int(self._faces) if isfinite(self._faces) else None,
             "eye_openness": self._openness,
             **{name: getattr(minute, name, nan) for name in _FIGURES},
-            **analyser.policy.vehicle._asdict(),
+            **analyser.vehicle._asdict(),
             "fps": self._fps,
             "frames": self._frames,
             "dropped_frames": self._source.dropped_frames,
@@ -118,7 +118,7 @@ class StatusKeeper:
         }
 
     def _state(self, time_s: float, has_picture: bool) -> State:
-        if self._analyser.policy.vehicle.is_parked(self._settings.alerts):
+        if self._analyser.vehicle.is_parked(self._settings.alerts):
             return "parked"
         if not has_picture:
             return "no_picture"

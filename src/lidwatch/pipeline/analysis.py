@@ -6,11 +6,9 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from math import isfinite
 from pathlib import Path
 from typing import Unpack
 
-from lidwatch.analysis.alerts import Alert
 from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals import Profile, ProfileSegment
@@ -26,12 +24,15 @@ from lidwatch.pipeline.options import (
     study_facts_for,
 )
 from lidwatch.pipeline.options import as_profile as as_profile
-from lidwatch.pipeline.recordings import Recording, StoredRecording, open_recording
+from lidwatch.pipeline.recordings import (
+    Recording,
+    StoredRecording,
+    TrackedRecording,
+    open_recording,
+)
 from lidwatch.pipeline.shifts import Replayed
 from lidwatch.pipeline.sounded import judge_shifts
-from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Video
 from lidwatch.store import folder as files
 from lidwatch.store.finalize import SEVERAL_FACES, finalize
 from lidwatch.store.freshness import Renewal, Request, renewal, with_earlier_labels
@@ -40,7 +41,6 @@ from lidwatch.store.naming import plain_name
 from lidwatch.store.publishing import check_is_replaceable, drafting, publish
 from lidwatch.store.result import StoredResult
 from lidwatch.store.summary import Provenance, write_summary
-from lidwatch.store.tables import read_columns, read_rows
 from lidwatch.wording import clock
 
 Progress = Callable[[float, float | None], None]
@@ -250,7 +250,10 @@ def write_result(
     A monitor's folder comes `replayed`, as its analyser had a history.
     """
     check_is_replaceable(folder)
-    with drafting(folder) as draft:
+    overlaid = recording if request.overlay and isinstance(recording, TrackedRecording) else None
+    with drafting(folder) as draft, ExitStack() as scratch:
+        if overlaid:
+            overlaid.keep_masks_in(scratch.enter_context(tempfile.TemporaryFile(dir=draft.parent)))
         extra = [files.VEHICLE] if recording.vehicle else []
         with LogWriter(draft, recording.source, recording.id.content_id, extra) as log:
             if recording.vehicle:
@@ -270,14 +273,15 @@ def write_result(
             given_profile=request.profile,
             study=request.study,
         )
-        complete_draft(
-            draft, provenance, request.report, recording.video if request.overlay else None
-        )
+        complete_draft(draft, provenance, request.report, overlaid)
         return publish(draft, folder, recording.id, may_go_beside)
 
 
 def complete_draft(
-    draft: Path, provenance: Provenance, report: bool = True, overlaid: Video | None = None
+    draft: Path,
+    provenance: Provenance,
+    report: bool = True,
+    overlaid: TrackedRecording | None = None,
 ) -> None:
     """Make a finished result of the folder that holds a log, with an overlay of `overlaid`."""
     summary = finalize(draft, provenance)
@@ -286,7 +290,10 @@ def complete_draft(
 
         summary = correct(draft, provenance, summary)
     if overlaid:
-        _write_overlay(overlaid, draft, provenance.settings)
+        from lidwatch.output.overlay import write_result_overlay
+
+        shut_level = provenance.settings.events.shut_level
+        write_result_overlay(draft, overlaid.masked_frames(), overlaid.rig, shut_level)
     if report:
         from lidwatch.output.report import write_report
 
@@ -336,21 +343,3 @@ def _online(
         yield update
         if progress:
             progress(analyser.end_s - start_s, due_s and due_s - start_s)
-
-
-def _write_overlay(video: Video, folder: Path, settings: Settings) -> None:
-    from lidwatch.output.overlay import OverlayFrame, write_overlay
-
-    # Tracking again costs a fraction of the encoding, and spares every result the mask's units.
-    tracker = make_tracker(settings.tracking, video)
-
-    def frames() -> Iterator[OverlayFrame]:
-        rows = read_columns(folder / files.FRAMES, {"eye_openness": float, "mouth_openness": float})
-        # A file that was cut short has a last row with no frame.
-        for frame, (eye, mouth) in zip(video.frames(), rows, strict=False):
-            is_found = isfinite(tracker.observe(frame).yaw_deg)
-            fit = tracker.mask_fit() if is_found else None
-            yield OverlayFrame(frame.time_s, frame.bgr(), fit, eye, mouth)
-
-    alerts = list(read_rows(folder / files.ALERTS, Alert))
-    write_overlay(folder / files.OVERLAY, frames(), tracker.rig, alerts)

@@ -4,18 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from math import isnan
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Protocol
+
+import numpy as np
 
 from lidwatch.analysis.vehicle import VehicleChange
 from lidwatch.errors import LidwatchError
+from lidwatch.mask.rig import VERTEX_COUNT
 from lidwatch.models.bundled import measurement_id
-from lidwatch.observation import FaceObservation, Observations, Sight, SignalSource, stack
+from lidwatch.observation import FaceObservation, Floats, Observations, Sight, SignalSource, stack
 from lidwatch.pipeline.inputs import is_table
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.pipeline.versions import measured_with
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Video
+from lidwatch.sources.video import Frame
 from lidwatch.store.freshness import Request, input_fingerprint
 from lidwatch.store.identity import RecordingId, identify, recording_of
 from lidwatch.store.naming import storable
@@ -26,6 +30,7 @@ from lidwatch.tracking.footage import open_footage
 
 BLOCK_ROWS = 8192
 _BLOCK_FRAMES = 300
+_NO_MASK = np.full((VERTEX_COUNT, 2), np.nan, np.float32)
 
 
 class Recording(Protocol):
@@ -36,11 +41,6 @@ class Recording(Protocol):
     start_s: float
     end_s: float | None
     """The stated end, for showing progress."""
-
-    @property
-    def video(self) -> Video | None:
-        """The pictures, if there are any."""
-        ...
 
     @property
     def vehicle(self) -> Sequence[VehicleChange]:
@@ -96,10 +96,34 @@ class TrackedRecording(VideoRecording):
     def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
         super().__init__(paths, settings)
         self._tracker = make_tracker(settings.tracking, self.video)
-        self.source = self._tracker.source
+        self.source, self.rig = self._tracker.source, self._tracker.rig
+        self._masks: IO[bytes] | None = None
+
+    def keep_masks_in(self, file: IO[bytes]) -> None:
+        """Have the tracking to come note where the mask lies, for `masked_frames`."""
+        self._masks = file
+
+    def masked_frames(self) -> Iterator[tuple[Frame, Floats | None]]:
+        """Once the blocks have been read: the frames again, each with the mask's vertices."""
+        assert self._masks
+        self._masks.seek(0)
+        for frame in self.video.frames():
+            if not (stored := self._masks.read(_NO_MASK.nbytes)):
+                return  # the file has grown since
+            vertices_px = np.frombuffer(stored, np.float32).reshape(-1, 2).astype(float)
+            yield frame, None if isnan(vertices_px[0, 0]) else vertices_px
 
     def _tracked_blocks(self) -> Iterator[Observations]:
-        return in_blocks(map(self._tracker.observe, self.video.frames()))
+        return in_blocks(map(self._observe, self.video.frames()))
+
+    def _observe(self, frame: Frame) -> FaceObservation:
+        observation = self._tracker.observe(frame)
+        if self._masks:
+            fit = None if isnan(observation.yaw_deg) else self._tracker.mask_fit()
+            self._masks.write(
+                (self.rig.project(fit).astype(np.float32) if fit else _NO_MASK).tobytes()
+            )
+        return observation
 
     def _tracker_notes(self) -> list[str]:
         return getattr(self._tracker, "notes", [])
@@ -108,7 +132,7 @@ class TrackedRecording(VideoRecording):
 class TableRecording:
     """Another tracker's table."""
 
-    video, vehicle = None, ()
+    vehicle = ()
 
     def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
         from lidwatch.sources.signal_chunks import read_signal_chunks
@@ -131,8 +155,6 @@ class TableRecording:
 
 class StoredRecording:
     """What an earlier result observed."""
-
-    video = None
 
     def __init__(self, result: StoredResult) -> None:
         self._observations, self._summary = result.observations, result.summary

@@ -30,10 +30,10 @@ def is_openface_column(name: str) -> bool:
     return bool(_KEYS.fullmatch(column_key(name)) or _LANDMARKS.fullmatch(name))
 
 
-def read_openface(table: Table, time_s: Floats) -> tuple[Observations, SignalSource]:
-    """The lids from the landmarks, or failing those from the blink unit, with mouth and pose."""
+def read_openface(table: Table) -> tuple[Observations, SignalSource]:
+    """The lids from the landmarks or else the blink unit, with mouth and pose, but no times."""
     is_found = (table.numbers("success") == 1) & (table.numbers("confidence") >= MIN_CONFIDENCE)
-    block, (right, left, unit) = unseen_block(time_s, Sight.NO_FACE), _eyes(table)
+    block, (right, left, unit) = unseen_block(np.zeros(len(table)), Sight.NO_FACE), _eyes(table)
     mouth = np.full(len(table), np.nan)
     if "x_66" in table:
         mouth = _ratio(_span(table, "", *_INNER_LIPS), _span(table, "", *_LIP_CORNERS))

@@ -1,18 +1,28 @@
 """Another tracker's table of eye openings, as observations."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from lidwatch.errors import LidwatchError
-from lidwatch.observation import MAX_STEP_S, Floats, Observations, Sight, SignalSource, unseen_block
+from lidwatch.observation import (
+    MAX_STEP_S,
+    OBSERVATION_DTYPE,
+    Floats,
+    Observations,
+    Sight,
+    SignalSource,
+    unseen_block,
+)
 from lidwatch.settings import InputSettings
 from lidwatch.sources import MAX_DURATION_S
 from lidwatch.sources.openface import is_openface, is_openface_column, read_openface
 from lidwatch.sources.signal_codes import is_lost_code, is_zero_a_code, rises_in_blinks
-from lidwatch.sources.tables import Table, column_key, read_table
+from lidwatch.sources.tables import Table, column_key, joined, read_table_pieces
 
 _SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _NEON_COLUMNS = {
@@ -44,22 +54,34 @@ def read_signal_table(path: Path, settings: InputSettings) -> SignalTable:
         has_eye = any(column_key(name) in keys for name in eye_columns)
         return has_eye and column_key(settings.time_column) in keys
 
-    table = read_table(
+    pieces = read_table_pieces(
         path,
         lambda keys: has_named_columns(keys) or is_openface(keys) or neon <= set(keys),
         f"the columns {settings.time_column} and either {eye_columns[2]} or {eye_columns[0]} and "
         f"{eye_columns[1]}; name others with --time-column, --eye-column, --left-column and "
         "--right-column",
         is_used=lambda name: column_key(name) in named | neon or is_openface_column(name),
-    ).without_units_row()
-    if len(table) < 2:
+    )
+    first = next(pieces).without_units_row()
+    if len(first) < 2:
         raise LidwatchError(f"{path}: it has under two rows. Export the recording again.")
-    if has_named_columns(table.keys):
-        return _read_named(table, settings)
-    if neon <= set(table.keys):
-        return _read_named(table, settings.model_copy(update=_NEON_COLUMNS | {"time_unit": "ns"}))
-    time_s, first_s = _openface_times_s(table, settings.fps)
-    return SignalTable(*read_openface(table, time_s), first_s)
+    if not has_named_columns(first.keys):
+        if not neon <= set(first.keys):
+            return _read_openface_pieces(chain([first], pieces), settings.fps)
+        settings = settings.model_copy(update=_NEON_COLUMNS | {"time_unit": "ns"})
+    return _read_named(joined([first, *pieces]), settings)
+
+
+def _read_openface_pieces(pieces: Iterable[Table], fps: float | None) -> SignalTable:
+    """A row has hundreds of cells, so no more than a piece of them is held at once."""
+    rows, clocks = bytearray(), []
+    for piece in pieces:
+        block, source = read_openface(piece)
+        rows += block.tobytes()
+        clocks.append(piece.only("frame", "timestamp"))
+    observations = np.frombuffer(rows, OBSERVATION_DTYPE)
+    observations["time_s"], first_s = _openface_times_s(joined(clocks), fps)
+    return SignalTable(observations, source, first_s)
 
 
 def _read_named(table: Table, settings: InputSettings) -> SignalTable:

@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import SupportsInt
+from typing import SupportsInt, TextIO
 
 import numpy as np
 import polars as pl
@@ -16,16 +16,16 @@ import polars as pl
 from lidwatch.errors import LidwatchError, WrongKindError
 from lidwatch.observation import Floats
 from lidwatch.sources.workbook import workbook_text
-from lidwatch.storage import read_table_text
+from lidwatch.storage import open_table_text
 from lidwatch.storage import spreadsheet_text as spreadsheet_text
 from lidwatch.wording import parse_time_s
 
 MAX_TABLE_BYTES = 2_000_000_000
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
+_LONGEST_LINE, _PIECE_LETTERS = 100_000, 8_000_000
 _LINE = "\0line"
 _UNKNOWN = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—", "."]
-_EXCEL_DAY_ZERO = "^1899-12-3[01] "  # what a workbook puts before a time of day
 _NUMBER_SPACES = "[ \u00a0\u202f'’]"
 
 
@@ -90,7 +90,7 @@ class Table:
         if not texts.str.contains(":").any():
             return self.numbers(name)
         times_s = np.full(len(self), np.nan)
-        for row, text in enumerate(texts.str.replace(_EXCEL_DAY_ZERO, "")):
+        for row, text in enumerate(texts):
             try:
                 times_s[row] = np.nan if text.lower() in _UNKNOWN else parse_time_s(text)
             except ValueError as error:
@@ -101,6 +101,12 @@ class Table:
     def codes(self, name: str) -> list[str]:
         """A column of names, of which a spreadsheet may have saved `7` as `7.0`."""
         return self.texts(name).str.replace(r"^(\d+)[.,]0$", "$1").to_list()
+
+    def only(self, *names: str) -> "Table":
+        """The table with no other columns."""
+        kept = [at for at, key in enumerate(self.keys) if key in map(column_key, names)]
+        cells = self.cells.select(pl.nth(*kept), _LINE)
+        return replace(self, names=[self.names[at] for at in kept], cells=cells)
 
     def without_units_row(self) -> "Table":
         """The table less its first row, if that has words and no digit, such as `s` and `mm`."""
@@ -158,28 +164,64 @@ def read_table(
     header is given `names`, and the line that satisfies `is_header` is then its first row. Only
     the columns whose names satisfy `is_used` are read, which saves much in a wide table.
     """
-    text = (
-        workbook_text(path)
+    return joined(list(read_table_pieces(path, is_header, wanted, names, is_used)))
+
+
+def read_table_pieces(
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    wanted: str,
+    names: Sequence[str] | None = None,
+    is_used: Callable[[str], bool] = lambda _: True,
+) -> Iterator[Table]:
+    """The same table in one piece or more, each from a few megabytes of the file."""
+    with (
+        io.StringIO(workbook_text(path), newline=None)
         if path.suffix.lower() == ".xlsx"
-        else read_table_text(path, MAX_TABLE_BYTES)
-    )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    start, widest = 0, [""]
-    for number, line in enumerate(islice(io.StringIO(text[:1_000_000]), _HEADER_WITHIN_LINES), 1):
-        for separator in _SEPARATORS:
+        else open_table_text(path, MAX_TABLE_BYTES)
+    ) as file:
+        number, line, separator = _find_header(path, file, is_header, wanted)
+        columns = [name.strip() for name in names or _split(line, separator)]
+        used = [at for at, name in enumerate(columns) if is_used(name)]
+        text, number = (line if names else "") + _next_rows(file), number + (not names)
+        while True:
+            rows = _cells(path, text, separator, len(columns), used, number)
+            yield Table(path, [columns[at] for at in used], rows)
+            number += text.count("\n")
+            if not (text := _next_rows(file)):
+                return
+
+
+def joined(pieces: Sequence[Table]) -> Table:
+    """The pieces of one table, as that table."""
+    return replace(pieces[0], cells=pl.concat(piece.cells for piece in pieces))
+
+
+def _find_header(
+    path: Path, file: TextIO, is_header: Callable[[list[str]], bool], wanted: str
+) -> tuple[int, str, str]:
+    """The header's line number, its text and its separator."""
+    widest = [""]
+    for number in range(1, _HEADER_WITHIN_LINES + 1):
+        line = file.readline(_LONGEST_LINE)
+        for separator in _SEPARATORS if line else "":
             cells = _split(line, separator)
             if is_header([column_key(cell) for cell in cells]):
-                columns = [name.strip() for name in names or cells]
-                used = [at for at, name in enumerate(columns) if is_used(name)]
-                text = text[start if names else start + len(line) :]
-                rows = _cells(path, text, separator, len(columns), used, number + (not names))
-                return Table(path, [columns[at] for at in used], rows)
+                return number, line, separator
             if number < 5 and separator != " " and len(cells) > len(widest):
                 widest = cells
-        start += len(line)
     found = f"; its columns seem to be {_listed(widest)}" if any(widest) else ""
     raise NoHeaderError(f"{path}: no header line was found{found}. It needs {wanted}.")
+
+
+def _next_rows(file: TextIO) -> str:
+    text = file.read(_PIECE_LETTERS) + file.readline()
+    # A quoted cell may hold a line break, and then the piece must not end there.
+    lines, is_in_quotes = [text], '"' in text and text.count('"') % 2
+    while is_in_quotes and (line := file.readline()):
+        lines.append(line)
+        is_in_quotes ^= line.count('"') % 2
+    return "".join(lines)
 
 
 def _listed(names: Iterable[str]) -> str:
@@ -189,9 +231,7 @@ def _listed(names: Iterable[str]) -> str:
 def _split(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.split()
-    return next(
-        csv.reader([line[:100_000].strip("\n")], delimiter=separator, skipinitialspace=True), []
-    )
+    return next(csv.reader([line.strip("\n")], delimiter=separator, skipinitialspace=True), [])
 
 
 def _cells(

@@ -1,6 +1,9 @@
 """An Excel workbook's first sheet as CSV text, unless reading it would exhaust the memory."""
 
+import csv
+import io
 import re
+from datetime import timedelta
 from pathlib import Path
 from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
@@ -16,7 +19,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 def workbook_text(path: Path) -> str:
     """The first sheet's cells."""
-    from fastexcel import FastExcelError, read_excel
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with ZipFile(path) as archive:
@@ -26,10 +29,20 @@ def workbook_text(path: Path) -> str:
                     f"{path}: a workbook may be 100 MB at most, or 1 GB unpacked. Save it as CSV."
                 )
             _check_is_compact(path, _first_sheet(archive))
-        sheet = read_excel(path).load_sheet(0, header_row=None, skip_rows=0, dtypes="string")
-    except (OSError, LookupError, BadZipFile, inflation_error, ParseError, FastExcelError) as error:
+        with CalamineWorkbook.from_path(path) as workbook:
+            sheet = workbook.get_sheet_by_index(0, load_merged_cells=False)
+    except (OSError, LookupError, BadZipFile, inflation_error, ParseError, CalamineError) as error:
         raise LidwatchError(f"{path}: it cannot be read as a workbook. Save it again.") from error
-    return sheet.to_polars().write_csv(include_header=False)
+    text = io.StringIO()
+    rows = sheet.iter_rows() if sheet.height else ()
+    csv.writer(text, lineterminator="\n").writerows(map(_text_of, row) for row in rows)
+    return text.getvalue()
+
+
+def _text_of(cell: object) -> object:
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _first_sheet(archive: ZipFile) -> bytes:

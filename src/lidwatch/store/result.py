@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -26,10 +27,6 @@ class StoredResult:
         try:
             complete_swap(self.folder)
             self.summary = read_record(self.folder / files.SUMMARY, Summary)
-            if not self.summary.input.device and (self.folder / files.MONITOR_RECORD).exists():
-                record = read_record(self.folder / files.MONITOR_RECORD, MonitorRecord)  # of 0.1.0
-                facts = record.placed(self.summary.input)
-                self.summary = self.summary.model_copy(update={"input": facts})
         except (FileNotFoundError, NotADirectoryError) as error:
             raise LidwatchError(
                 f"{folder}: it has no {files.SUMMARY}, so it is no finished result. "
@@ -37,6 +34,11 @@ class StoredResult:
             ) from error
         except OSError as error:
             raise LidwatchError(f"{folder}: {error.strerror}. Check its permissions.") from error
+        with suppress(LidwatchError, OSError):  # 0.1.0 named the box in the monitor's record alone
+            if not self.summary.input.device and (self.folder / files.MONITOR_RECORD).exists():
+                record = read_record(self.folder / files.MONITOR_RECORD, MonitorRecord)
+                facts = record.placed(self.summary.input)
+                self.summary = self.summary.model_copy(update={"input": facts})
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.folder)!r})"

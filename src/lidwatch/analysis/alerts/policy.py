@@ -23,11 +23,10 @@ def drowsiness_of(alert: Alert) -> float:
 
 
 class AlertPolicy:
-    """Decides from findings and windows. Set `vehicle` whenever it changes."""
+    """Decides from findings and windows."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._shut_level = settings.alerts, settings.events.shut_level
-        self.vehicle = Vehicle()
         self._transitions: list[Transition] = []
         self._episodes = EpisodeTracker()
         self._drowsy = Alarm("drowsiness", self._transitions)
@@ -40,42 +39,49 @@ class AlertPolicy:
         return self._episodes.standing
 
     def push(
-        self, findings: Findings, knows_ahead: bool, alerts: list[Alert], episodes: list[Episode]
+        self,
+        findings: Findings,
+        vehicle: Vehicle,
+        knows_ahead: bool,
+        alerts: list[Alert],
+        episodes: list[Episode],
     ) -> None:
         """Add a block's alerts and episodes, in time order. `distracted` waits to know ahead."""
         start_s = float(findings.signals.time_s[0])
-        if self.vehicle.is_parked(self._settings):
+        if vehicle.is_parked(self._settings):
             for alarm in (self._closure, self._collapse, self._distraction, self._fault):
                 alarm.clear(start_s, start_s)
             self._reset()
             # Or it would be given anew after each red light.
-            if self.vehicle.ignition is False:
+            if vehicle.ignition is False:
                 self._drowsy.clear(start_s, start_s)
         else:
             self._collapse.push(findings, self._closure.push(findings))
             self._fault.push(findings)
-            if self.vehicle.is_slower_than(self._settings.distraction_min_kmh) or not knows_ahead:
+            if vehicle.is_slower_than(self._settings.distraction_min_kmh) or not knows_ahead:
                 self._distraction.clear(start_s, start_s)
                 self._distraction = DistractionAlarm(self._settings, self._transitions)
             else:
                 self._distraction.push(findings)
-        self._tell(alerts, episodes)
+        self._tell(vehicle, alerts, episodes)
 
-    def judge(self, window: Window, alerts: list[Alert], episodes: list[Episode]) -> None:
+    def judge(
+        self, window: Window, vehicle: Vehicle, alerts: list[Alert], episodes: list[Episode]
+    ) -> None:
         """Add the `drowsy` alert and episode, if the window that has just ended calls for it."""
         is_short = window.driven_s < SHORTEST_DROWSY_WINDOW_S - 1e-6
-        if is_short or self.vehicle.is_parked(self._settings):
+        if is_short or vehicle.is_parked(self._settings):
             return
         if window.drowsiness <= self._settings.awake_level:
             self._drowsy.clear(window.end_s, window.end_s)
         elif window.drowsiness >= self._settings.drowsy_level:
             reason = f"drowsiness {window.drowsiness:.2f}: {window.drowsiness_cues}"
             self._drowsy.hold(window.end_s, "drowsy", reason, window.end_s)
-        self._tell(alerts, episodes)
+        self._tell(vehicle, alerts, episodes)
 
-    def _tell(self, alerts: list[Alert], episodes: list[Episode]) -> None:
+    def _tell(self, vehicle: Vehicle, alerts: list[Alert], episodes: list[Episode]) -> None:
         for transition in sorted(self._transitions, key=lambda each: each.time_s):
-            self._episodes.take(transition, self.vehicle, alerts, episodes)
+            self._episodes.take(transition, vehicle, alerts, episodes)
         self._transitions.clear()
 
     def _reset(self) -> None:

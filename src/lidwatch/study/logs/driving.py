@@ -98,23 +98,29 @@ def _is_changing_lane(time_s: Floats, lane_m: Floats, lane: np.ndarray) -> Flags
 
 def _reversals(time_s: Floats, angle_deg: Floats, gap_deg: float, cutoff_hz: float) -> Floats:
     """How many reversals end at each sample. NaN where the angle is unknown or too coarse."""
-    from scipy.signal import butter, sosfiltfilt
-
     counts, seen = np.full(len(time_s), np.nan), np.flatnonzero(np.isfinite(angle_deg))
     for stretch in np.split(seen, np.flatnonzero(np.diff(time_s[seen]) > _HOLE_S) + 1):
         length_s = np.ptp(time_s[stretch]) if len(stretch) else 0.0
         if length_s < _MIN_STRETCH_S or (rate_hz := (len(stretch) - 1) / length_s) <= 2 * cutoff_hz:
             continue
         even_s = np.linspace(time_s[stretch[0]], time_s[stretch[-1]], len(stretch))
-        smooth = sosfiltfilt(
-            butter(2, cutoff_hz, fs=rate_hz, output="sos"),
-            np.interp(even_s, time_s[stretch], angle_deg[stretch]),
-            padlen=min(len(stretch) - 1, round(rate_hz / cutoff_hz)),
+        smooth = low_pass(
+            np.interp(even_s, time_s[stretch], angle_deg[stretch]), cutoff_hz / rate_hz
         )
         ends = _rises(smooth, gap_deg) + _rises(-smooth, gap_deg)
         counts[stretch[0] : stretch[-1] + 1] = 0
         np.add.at(counts, np.searchsorted(time_s, even_s[ends]), 1)
     return counts
+
+
+def low_pass(values: Floats, cutoff_per_sample: float) -> Floats:
+    """A second-order Butterworth filter, run forwards and backwards so that nothing is delayed."""
+    # Without the line from its first value to its last, the signal goes on as its odd mirror image.
+    line = np.linspace(values[0], values[-1], len(values))
+    mirrored = np.concatenate([values - line, (line - values)[-2:0:-1]])
+    warped = np.tan(np.pi * np.fft.rfftfreq(len(mirrored))) / np.tan(np.pi * cutoff_per_sample)
+    smooth = np.fft.irfft(np.fft.rfft(mirrored) / (1 + warped**4), len(mirrored))
+    return np.asarray(smooth[: len(values)] + line)
 
 
 def _rises(angle_deg: Floats, gap_deg: float) -> list[int]:

@@ -51,6 +51,6 @@ class HaarDetector:
         if not (path.is_file() and hasattr(cv2, "CascadeClassifier")):
             raise LidwatchError(
                 "This OpenCV has no Haar cascades. Uninstall other OpenCV packages and reinstall "
-                "opencv-contrib-python-headless."
+                "'opencv-python-headless<5'."
             )
         return cv2.CascadeClassifier(str(path))
