@@ -72,14 +72,14 @@ def pictures(data: Path, part: str) -> Iterator[tuple[list[str], Gray]]:
 
 
 def held(gray: Gray, settings: lidwatch.Settings) -> Outcome:
-    stream, alerts, openness = lidwatch.Stream(settings), [], []
+    stream, update = lidwatch.Stream(settings), lidwatch.Update()
     noise = np.empty(gray.shape, np.int16)
     cv2.setRNGSeed(0)
     for number in range(int(HELD_S * FPS) + 1):
         picture = cv2.add(gray, cv2.randn(noise, 0, NOISE_LEVELS), dtype=cv2.CV_8U)
-        update = stream.push(picture, number / FPS)
-        alerts += update.alerts
-        openness += [signals.eye.value[0] for signals in update.signals]
+        update += stream.push(picture, number / FPS)
+    update += stream.finish()
+    alerts, openness = update.alerts, np.concatenate([own.eye.value for own in update.signals])
     return Outcome(bool(alerts), np.isnan(openness).mean() > 0.5)
 
 

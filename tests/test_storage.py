@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import lidwatch
@@ -15,6 +15,8 @@ NAMES = ["Zoë", "José", "Müller", "Søren", "Åsa", "François", "Ñuño", "I
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 @given(st.lists(st.sampled_from(NAMES), min_size=1, max_size=4))
+@example(["Zoë", "Ñuño", "Ñuño"])
+@example(["Åsa", "Åsa", "Ñuño"])
 def test_names_in_a_small_sheet_are_unchanged(tmp_path_factory, encoding, names):
     text = "person,session,recording\r\n" + "".join(f"{name},1,{name}.mp4\r\n" for name in names)
     path = tmp_path_factory.mktemp("sheet") / "study.csv"

@@ -140,6 +140,14 @@ def photograph(actor: Actor) -> Film:
     return film.expect("a fault", lambda result: len(alert_times_s(result, "fault")) == 1)
 
 
+def frozen_under_a_clock(actor: Actor) -> Film:
+    film = Film(actor).awake(3)
+    for second in range(14):
+        stamp = (f"12:00:{second:02}", (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255, 2)
+        film.play([cv2.putText(actor.open[-1].copy(), *stamp)], 1)
+    return film.expect("a fault", lambda result: len(alert_times_s(result, "fault")) == 1)
+
+
 def collapse(actor: Actor) -> Film:
     film, (height, width) = Film(actor, blinks=None).awake(3), actor.shut.shape
     for drop_px in np.linspace(0, height, 15):

@@ -228,7 +228,19 @@ def load_settings(
     overrides: Mapping[str, object] | None = None,
     base: Settings | None = None,
 ) -> Settings:
-    """`base` or the defaults, then a preset, the file, and overrides such as `alerts.sleep_s`."""
+    """Settings for `analyze`, `Stream` and the rest. Each argument overrules those listed after it.
+
+    Args:
+        overrides: Values by their dotted names, such as `{"alerts.sleep_s": 2.5}`.
+        path: A TOML file. Paths in it are taken from its own folder.
+        preset: `paper` applies the 2010 paper's exact rules.
+        base: Settings to start from, in place of the defaults.
+
+    Example:
+        ```python
+        settings = lidwatch.load_settings("lab.toml", overrides={"windows.length_s": 30})
+        ```
+    """
     faults: list[tuple[str, str]] = []
     where, from_file = path or "Settings", _read_file(Path(path), faults) if path else {}
     name = str(preset or from_file.get("preset", "default")).strip().lower()

@@ -40,12 +40,13 @@ def open_table_text(path: Path, max_bytes: int) -> TextIO:
     start = _read_bytes(path, max_bytes, _SAMPLED_BYTES)
     if len(start) == _SAMPLED_BYTES:
         start = start[: start.rfind(b"\n") // 2 * 2]
-    # At its own threshold, it takes a short sheet of accented names for noise.
-    if (found := from_bytes(start, threshold=1.0, cp_isolation=_TABLE_ENCODINGS).best()) is None:
+    # To the library, a short sheet of accented names looks like noise, and UTF-8 like Windows-1252.
+    fits = from_bytes(start, threshold=1.0, cp_isolation=_TABLE_ENCODINGS)
+    if (found := next((fit for fit in fits if fit.encoding == "utf_8"), fits.best())) is None:
         raise LidwatchError(
             f"{path}: it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text."
         )
-    encoding = "utf-8-sig" if found.encoding in ("ascii", "utf_8") else found.encoding
+    encoding = "utf-8-sig" if found.encoding == "utf_8" else found.encoding
     return path.open(encoding=encoding, errors="replace")
 
 

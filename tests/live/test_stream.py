@@ -1,9 +1,19 @@
+from types import SimpleNamespace
+from unittest.mock import patch
+
 import cv2
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lidwatch
+from lidwatch.analysis.online import OnlineAnalyser
+from lidwatch.observation import FaceObservation
 from lidwatch.sources.video import VideoFile
+from tests.scoring.stories import SOURCE
+from tests.scoring.test_properties import eventful_drive, seeds
 
 
 def test_the_callers_own_frames_give_the_alerts_of_analyze(sleep_clip):
@@ -33,4 +43,22 @@ def test_a_bad_picture_or_time_is_refused_and_spoils_nothing(face, picture, time
     stream.push(face[120], 1)
     with pytest.raises(lidwatch.LidwatchError, match=cause):
         stream.push(picture, time_s)
-    assert stream.push(face[121], 1.04).signals[0].eye.value[0] > 0.8
+    assert (stream.push(face[121], 1.04) + stream.finish()).signals[-1].eye.value[-1] > 0.8
+
+
+@hypothesis.settings(max_examples=8)
+@given(seeds, st.sampled_from([0.2, 1.0]))
+def test_each_alert_comes_with_the_frame_that_causes_it(seed, microsleep_s):
+    block = eventful_drive(seed)[:1200]
+    settings = lidwatch.load_settings(overrides={"alerts.microsleep_s": microsleep_s})
+    rows, analyser = iter(block.tolist()), OnlineAnalyser(settings, SOURCE)
+    tracker = SimpleNamespace(source=SOURCE, observe=lambda _: FaceObservation(*next(rows)))
+    with patch("lidwatch.pipeline.stream.make_tracker", lambda _: tracker):
+        stream = lidwatch.Stream(settings)
+    for at, time_s in enumerate(block["time_s"].tolist()):
+        said, due = (
+            stream.push(np.zeros((8, 8), np.uint8), time_s),
+            analyser.push(block[at : at + 1]),
+        )
+        assert said.alerts == due.alerts
+        assert [own.episode for own in said.episodes] == [own.episode for own in due.episodes]

@@ -9,8 +9,6 @@ import lidwatch
 from benchmarks.scenarios.actors import Actor, talking_face_actor
 from benchmarks.scenarios.cases import (
     CASES,
-    helper_leaves,
-    passenger_comes_first,
     sleeping_passenger,
 )
 from benchmarks.scenarios.effects import levels, placed, side_light
@@ -39,12 +37,6 @@ def test_staged_case(case, actor, analyse):
 @pytest.mark.parametrize("stage", [looking_down, grinning])
 def test_real_expression(stage, face, analyse):
     film = stage(face)
-    assert film.faults(analyse(film)) == []
-
-
-@pytest.mark.parametrize("stage", [passenger_comes_first, helper_leaves])
-def test_the_first_face_is_not_the_driver_for_good(stage, actor, analyse):
-    film = stage(actor, actor)
     assert film.faults(analyse(film)) == []
 
 

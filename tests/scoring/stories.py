@@ -34,11 +34,8 @@ def observed(time_s, openness=1.0, hidden=False, why=Sight.NO_FACE, **fields):
 
 def score(block, settings=None, cuts=(), source=SOURCE, scorer=None):
     """Everything that a scorer finds as the block comes, cut at the indices `cuts`."""
-    scorer, whole = scorer or OnlineAnalyser(settings or Settings(), source), Update()
-    for update in [*map(scorer.push, np.split(block, sorted(cuts))), scorer.finish()]:
-        for name, found in vars(update).items():
-            getattr(whole, name).extend(found)
-    return whole
+    scorer = scorer or OnlineAnalyser(settings or Settings(), source)
+    return sum(scorer.run(np.split(block, sorted(cuts))), Update())
 
 
 def events_of(update, kind):

@@ -26,15 +26,26 @@ TICK_S = 10
 
 @dataclass
 class Update:
-    """What some observations led to."""
+    """What some frames led to. Each field is a list, and most are empty most of the time.
+
+    Attributes:
+        signals: The openness of the eyes and mouth and the head's pose, in blocks of frames.
+        events: The blinks, closures, yawns, nods, looks away and unseen spans that have ended.
+        windows: The measures of each window that has ended.
+        alerts: The alarms to sound now.
+        episodes: Each is given when it begins, when it gets worse, and when it ends.
+        blocks: Each marked block that has ended, with its measures.
+    """
 
     signals: list[Signals] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)
-    """Each is given when it begins, when it gets worse, and when it ends."""
     blocks: list[tuple[Block, Window]] = field(default_factory=list)
+
+    def __add__(self, later: "Update") -> "Update":
+        return Update(**{name: rows + getattr(later, name) for name, rows in vars(self).items()})
 
 
 class Analyser(ABC):

@@ -40,6 +40,11 @@ class OnlineAnalyser(Analyser):
         self._driver_number = 0
         self._baseline_to_s = start_s
 
+    @property
+    def quiet_until_s(self) -> float:
+        """Observations up to this time can give no alert, so they may be pushed together."""
+        return min(self._last_s + self.policy.quiet_s, self._tick_s)
+
     def _people_in(self, block: Observations) -> NDArray[np.integer]:
         """Another name from the vehicle is another person, even if the tracker missed that."""
         if name := self.vehicle.driver:

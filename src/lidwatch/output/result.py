@@ -15,7 +15,21 @@ if TYPE_CHECKING:
 
 
 class Result(StoredResult):
-    """A finished analysis. The tables are Polars data frames, read when first asked for."""
+    """A finished analysis. The tables are Polars data frames, read when first asked for.
+
+    Args:
+        folder: A result folder, from `analyze` or from a monitor.
+
+    Attributes:
+        folder: Where its files are.
+        summary: summary.json, with the whole recording's figures in `summary.totals`.
+
+    Example:
+        ```python
+        result = lidwatch.Result("results/drive")
+        print(result.verdict.headline, result.events.filter(kind="long_closure"))
+        ```
+    """
 
     @property
     def verdict(self) -> Verdict:
@@ -34,7 +48,12 @@ class Result(StoredResult):
         return "<br>".join([f"<b>{escape(title)}</b>", *lines])
 
     def plot(self, start_s: float = 0.0, end_s: float = inf) -> Figure:
-        """The timeline, or a stretch of it, as a Plotly figure."""
+        """The timeline as a Plotly figure, for a notebook.
+
+        Args:
+            start_s: Where to begin, in seconds of the recording.
+            end_s: Where to stop. A stretch of up to 8,000 frames shows every one of them.
+        """
         from lidwatch.output.plot import plot_result
 
         return plot_result(self, start_s, end_s)

@@ -9,6 +9,7 @@ or their glasses change has learnt what no later part knows, so it runs to the e
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from math import inf, isfinite
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from lidwatch.observation import (
     SignalSource,
 )
 from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecording, in_blocks
-from lidwatch.pipeline.trackers import make_tracker
+from lidwatch.pipeline.trackers import make_tracker, observe_in_part
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, VideoFacts
 from lidwatch.sources.video.losses import ending
@@ -110,9 +111,10 @@ class MergedRecording(VideoRecording):
 def _observe(
     video: Video, tracker: Tracker, start_s: float, progress: Callable[[float], None]
 ) -> Generator[FaceObservation, None, None]:
+    observe = partial(observe_in_part, tracker, video.facts.start_s)
     with closing(video.frames()) as frames:
         for frame in frames:
-            observation = tracker.observe(frame)
+            observation = observe(frame)
             if frame.time_s >= start_s - ROUNDING_S:
                 yield observation
             elif getattr(tracker, "is_settled", False):
@@ -122,7 +124,7 @@ def _observe(
         else:
             return
     with closing(video.frames(start_s - ROUNDING_S)) as frames:
-        yield from map(tracker.observe, frames)
+        yield from map(observe, frames)
 
 
 def _until_steady(

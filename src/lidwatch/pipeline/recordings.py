@@ -16,7 +16,7 @@ from lidwatch.mask.rig import VERTEX_COUNT
 from lidwatch.models.bundled import measurement_id
 from lidwatch.observation import FaceObservation, Floats, Observations, Sight, SignalSource, stack
 from lidwatch.pipeline.inputs import is_table
-from lidwatch.pipeline.trackers import make_tracker
+from lidwatch.pipeline.trackers import make_tracker, observe_in_part
 from lidwatch.pipeline.versions import measured_with
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Frame
@@ -117,7 +117,7 @@ class TrackedRecording(VideoRecording):
         return in_blocks(map(self._observe, self.video.frames()))
 
     def _observe(self, frame: Frame) -> FaceObservation:
-        observation = self._tracker.observe(frame)
+        observation = observe_in_part(self._tracker, self.start_s, frame)
         if self._masks:
             fit = None if isnan(observation.yaw_deg) else self._tracker.mask_fit()
             self._masks.write(

@@ -11,7 +11,7 @@ from lidwatch.analysis.analyser import Update
 from lidwatch.analysis.online import OnlineAnalyser
 from lidwatch.analysis.signals import Profile
 from lidwatch.errors import LidwatchError
-from lidwatch.observation import stack
+from lidwatch.observation import FaceObservation, stack
 from lidwatch.pipeline.options import as_profile
 from lidwatch.pipeline.trackers import make_tracker
 from lidwatch.settings import Settings
@@ -21,7 +21,22 @@ from lidwatch.sources.video.picture import check_frame_size
 
 
 class Stream:
-    """Takes pictures one at a time and answers each at once, as `analyze` does for its alerts."""
+    """Watches frames that your own code gets, and gives each alert with the frame that causes it.
+
+    The alerts are those that `analyze` gives. An event may come up to half a second after its end.
+
+    Args:
+        settings: From `load_settings`. Its `input.region` and `input.rotate_deg` apply.
+        profile: The person's rested levels, from `calibrate`, or their file.
+
+    Example:
+        ```python
+        stream = lidwatch.Stream()
+        for picture, time_s in frames:
+            for alert in stream.push(picture, time_s).alerts:
+                print(alert.kind, alert.reason)
+        ```
+    """
 
     def __init__(
         self, settings: Settings | None = None, profile: Profile | Path | str | None = None
@@ -32,9 +47,19 @@ class Stream:
         self._freeze, self._view = FreezeDetector(), View.of(settings.input)
         self._first_s: float | None = None
         self._last_s, self._shape = -inf, (0, 0)
+        self._waiting: list[FaceObservation] = []
+        self._quiet_until_s = -inf
 
     def push(self, picture: NDArray[np.uint8], time_s: float) -> Update:
-        """Take an upright 8-bit picture, grey or BGR. Times count from the first one pushed."""
+        """Take the next picture.
+
+        Args:
+            picture: Upright and 8-bit: height × width in grey, or height × width × 3 in BGR.
+            time_s: When it was taken, in seconds on any clock. Results count from the first.
+
+        Returns:
+            The alerts, episodes, events and windows that have just become known.
+        """
         if not isinstance(picture, np.ndarray):  # OpenCV gives None when a read fails
             raise LidwatchError(f"That is no picture but {type(picture).__name__}. Give an array.")
         is_shaped = picture.size and picture.ndim >= 2 and picture.shape[2:] in ((), (3,))
@@ -57,8 +82,15 @@ class Stream:
         frame = Frame(time_s - self._first_s, gray, after_break=gray.shape != self._shape)
         self._shape = gray.shape
         self._freeze.check(frame)
-        return self.analyser.push(stack([self.tracker.observe(frame)]))
+        self._waiting.append(self.tracker.observe(frame))
+        # The analyser costs little more for a dozen frames than for one.
+        return Update() if frame.time_s <= self._quiet_until_s else self._catch_up()
 
     def finish(self) -> Update:
         """End the stream: the events under way, and the last window."""
-        return self.analyser.finish()
+        return self._catch_up() + self.analyser.finish()
+
+    def _catch_up(self) -> Update:
+        update, self._waiting = self.analyser.push(stack(self._waiting)), []
+        self._quiet_until_s = self.analyser.quiet_until_s
+        return update

@@ -1,12 +1,15 @@
 """The tracker that the settings ask for."""
 
+from dataclasses import replace
+
 import cv2
 
 from lidwatch.errors import LidwatchError
 from lidwatch.mask import load_rig
 from lidwatch.models.bundled import enrolled_name, model_name
+from lidwatch.observation import FaceObservation
 from lidwatch.settings import TrackingSettings
-from lidwatch.sources.video import Video
+from lidwatch.sources.video import Frame, Video
 from lidwatch.tracking import Tracker
 
 _ENROLMENT_SHARE, _MIN_ENROLMENT_S, _MAX_ENROLMENT_S = 1 / 8, 45.0, 120.0
@@ -26,6 +29,14 @@ def make_tracker(settings: TrackingSettings, video: Video | None = None) -> Trac
         return _enrolled(settings, video)
     model = load_model(settings.model)
     return AamTracker(model, model_name(settings.model), settings.seat)
+
+
+def observe_in_part(tracker: Tracker, start_s: float, frame: Frame) -> FaceObservation:
+    """Key frames lie on a grid, which begins with the part, as it would if that were cut out."""
+    if not start_s:
+        return tracker.observe(frame)
+    seen = tracker.observe(replace(frame, time_s=round(frame.time_s - start_s, 9)))
+    return seen._replace(time_s=frame.time_s)
 
 
 def _enrolled(settings: TrackingSettings, video: Video | None) -> Tracker:

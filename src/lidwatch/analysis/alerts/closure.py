@@ -29,6 +29,11 @@ class ClosureAlarm(Alarm):
         self._shut_frames = 0
         self._is_slumped = self._has_sounded = False
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether it stands, or the eyes are shut."""
+        return bool(self.standing or self._asleep_s)
+
     def push(self, findings: Findings) -> Flags:
         """Take the next block. Gives the samples at which a closure that has sounded goes on."""
         is_asleep = np.zeros(len(findings.shut_s), bool)

@@ -24,6 +24,11 @@ class CollapseAlarm(Alarm):
         self._recent: deque[tuple[float, float, float, float]] = deque()
         self._dropped_at_s: float | None = None
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether it stands, or the head has dropped."""
+        return bool(self.standing or self._dropped_at_s is not None)
+
     def push(self, findings: Findings, is_asleep: Flags) -> None:
         """Take the next block. Where `is_asleep`, the closure alarm is sounding already."""
         signals, observed = findings.signals, findings.signals.observations

@@ -21,6 +21,11 @@ class DistractionAlarm(Alarm):
         self._glances: deque[tuple[float, float]] = deque()
         self._total_s = self._away_for_s = self._warned_s = 0.0
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether it stands, or looks away are being added up."""
+        return bool(self.standing or self._glances)
+
     def push(self, findings: Findings) -> None:
         """Take the next block."""
         if not (self._glances or findings.away_for_s.any()):

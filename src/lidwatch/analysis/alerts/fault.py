@@ -23,6 +23,11 @@ class FaultAlarm(Alarm):
         """The end and the length of each earlier one that is still in the window."""
         self._is_patchy = False
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether it stands, or outages are being added up."""
+        return bool(self.standing or self._unseen_s or self._outages)
+
     def push(self, findings: Findings) -> None:
         """Take the next block."""
         times_s = findings.signals.time_s

@@ -38,6 +38,17 @@ class AlertPolicy:
         """The alerts that the driver has not recovered from, the most urgent first."""
         return self._episodes.standing
 
+    @property
+    def quiet_s(self) -> float:
+        """For at least this long, whatever is seen can neither give an alert nor end one."""
+        settings = self._settings
+        alarms = (self._closure, self._collapse, self._distraction, self._fault)
+        if settings.sleep_frames or any(alarm.is_counting for alarm in alarms):
+            return 0.0
+        delays_s = (settings.long_glance_s, settings.short_glances_s, settings.fault_s)
+        # Half, as a closure is timed from between two frames.
+        return min(settings.microsleep_s, *delays_s) / 2
+
     def push(
         self,
         findings: Findings,

@@ -67,7 +67,16 @@ class ProfileSegment(Section):
 
 
 def load_profile(path: Path | str) -> Profile:
-    """Read a profile that `lidwatch calibrate` saved."""
+    """Read a profile that `lidwatch calibrate` or `save_profile` wrote.
+
+    Args:
+        path: Its JSON file.
+
+    Example:
+        ```python
+        result = lidwatch.analyze("night.mp4", profile=lidwatch.load_profile("p01.json"))
+        ```
+    """
     try:
         return Profile.model_validate_json(read_text(Path(path), max_bytes=1_000_000))
     except ValidationError as error:
@@ -78,6 +87,16 @@ def load_profile(path: Path | str) -> Profile:
 
 
 def save_profile(profile: Profile, path: Path | str) -> None:
-    """Write a profile as JSON. Only another profile is replaced."""
+    """Write a profile as JSON.
+
+    Args:
+        profile: From `calibrate`.
+        path: The file to write. One that exists is replaced only if it is a profile.
+
+    Example:
+        ```python
+        lidwatch.save_profile(lidwatch.calibrate("rested.mp4"), "p01.json")
+        ```
+    """
     check_same_kind(Path(path), load_profile, "a profile")
     write_atomically(Path(path), profile.model_dump_json(indent=2) + "\n")
