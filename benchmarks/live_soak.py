@@ -1,8 +1,8 @@
 """A whole shift, as fast as it goes: `python -m benchmarks.live_soak [HOURS]`.
 
-A staged minute at 640×480 is decoded over and over, through the whole monitor with its result
-folders, dashboard and an outbox whose broker is away. Eight hours take 2 GB of scratch space and
-many minutes.
+A staged minute at 360×288 is decoded over and over, through the whole monitor with its result
+folders, dashboard and an outbox whose broker is away. A day takes 2 GB of scratch space and
+half an hour.
 """
 
 import sys
@@ -51,12 +51,12 @@ def soak(monitor: MonitorProcess, length_s: float) -> Iterator[tuple[str, str, s
 
 
 if __name__ == "__main__":
-    length_s = 3600 * float(sys.argv[1] if len(sys.argv) > 1 else 8)
+    length_s = 3600 * float(sys.argv[1] if len(sys.argv) > 1 else 24)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         numbers = (demo.awake(4) + demo.closure(0)) * 13 + demo.closure(1.5)
         minute = folder / "minute.mp4"
-        write_camera_clip(minute, demo.talking_face(), numbers, (640, 480), bitrate="400k")
+        write_camera_clip(minute, demo.talking_face(), numbers, demo.SIZE_PX, bitrate="150k")
         shift = looped(minute, folder / "shift.ts", length_s + 120)
         away = f"mqtt://127.0.0.1:{free_port()}"
         with MonitorProcess(shift, "--pace", 0, "--out", folder / "out", "--mqtt", away) as monitor:

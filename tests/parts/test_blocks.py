@@ -107,7 +107,7 @@ def test_a_wrong_marker_is_named(row, message, tmp_path):
 
 def test_markers_as_people_save_them(tmp_path):
     clean = [("7", 1.5, 90.0), ("go", 90.0, 90.0)]
-    text = "My blocks\n\nONSET;Duration;trial_type\n1,5;88,5;7\n;;\n90;n/a;go\n"
+    text = "My blocks\n\nONSET;Duration;trial_type\n[s];[s];\n1,5;88,5;7\n;;\n90;n/a;go\n"
     assert read_markers(markers(tmp_path, text)) == clean
     with xlsxwriter.Workbook(tmp_path / "markers.xlsx") as book:
         sheet, as_time = book.add_worksheet(), book.add_format({"num_format": "h:mm:ss"})

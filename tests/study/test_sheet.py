@@ -15,7 +15,7 @@ from tests.support import run_lidwatch
 
 SHEET = """Person,Session,Recording,Start,End,Markers,Start time,Sync
 =a,night,a2/REC1.csv,,,blocks.tsv,,10=110; 2:50=270
-=a,night,a2/REC2.csv,,,,,
+=A,Night.,a2/REC2.csv,,,,,
 =a,rested,a1/REC1.csv,1:00,,,2026-03-01T09:00:00Z,
 b,1,both.csv,,90,,,
 b,2,both.csv,90,,,,

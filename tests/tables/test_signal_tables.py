@@ -68,7 +68,7 @@ def test_a_workbook_reads_as_its_first_sheet(tmp_path):
         ("t,ear\n0,1\n", "its columns seem to be 't', 'ear'.*--time-column"),
         ("time_s,eye\n0,1\n", "under two rows"),
         (CLEAN.replace("0.75", "shut"), "line 4, column eye_left: 'shut' is not a number"),
-        (CLEAN.replace("0.75", "inf"), "line 4: eye_left is infinite"),
+        (CLEAN.replace("0.75", "inf"), "line 4, column eye_left: it is infinite"),
         (CLEAN.replace("100.1,", ","), "line 4: time_s is empty"),
         (CLEAN.replace("100.1,", "99,"), "line 4: time_s goes back"),
         (CLEAN.replace(".", ","), "line 2: it has more cells than the header"),

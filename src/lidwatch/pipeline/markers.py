@@ -25,7 +25,7 @@ def read_markers(path: Path) -> list[Block]:
         path,
         lambda keys: all(any(name in keys for name in names) for names in layout),
         "the columns onset, duration and trial_type, or start_s, end_s and block",
-    )
+    ).without_units_row()
     if not 0 < len(table) <= MAX_BLOCKS:
         raise LidwatchError(f"{path}: it has {len(table):,} blocks. Give 1 to {MAX_BLOCKS:,}.")
     start, end, name = (next(name for name in names if name in table) for names in layout)

@@ -79,8 +79,8 @@ class Table:
                 cause = f"{texts[wrong[0]][:40]!r} is not a number"
                 raise self.cell_error(wrong[0], name, cause, "Correct it or leave it empty.")
         if (infinite := values.is_infinite().arg_true()).len():
-            raise self.error(
-                infinite[0], f"{name} is infinite", "Correct the cell or leave it empty."
+            raise self.cell_error(
+                infinite[0], name, "it is infinite", "Correct it or leave it empty."
             )
         return values.to_numpy()
 

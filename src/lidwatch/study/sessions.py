@@ -78,8 +78,9 @@ def read_sessions(path: Path, settings: Settings, rested: str | None = None) -> 
         for name in ("person", "session"):
             if not getattr(row, name):
                 raise row.error(name, "it is empty. Fill in person and session on every row.")
-        person = spellings.setdefault(name_key(row.person), row.person)
-        _add_row(by_name.setdefault((person, name_key(row.session)), Session([], person)), row)
+        who, which = (name_key(name).rstrip(".") for name in (row.person, row.session))
+        person = spellings.setdefault(who, row.person)
+        _add_row(by_name.setdefault((person, which), Session([], person)), row)
     sessions = list(by_name.values())
     for session in sessions:
         _check(session, settings)
