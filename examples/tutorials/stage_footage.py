@@ -17,8 +17,8 @@ SESSION_FRAMES = 60 * demo.FPS
 SHEET = """\
 person,session,recording,markers
 p01,rested,p01-rested.mp4,blocks.csv
-p01,night,p01-night-a.mp4,blocks.csv
-p01,night,p01-night-b.mp4,
+p01,night,p01-night-1.mp4,blocks.csv
+p01,night,p01-night-2.mp4,
 p02,rested,p02-rested.mp4,blocks.csv
 p02,night,p02-night.mp4,blocks.csv
 """
@@ -48,8 +48,8 @@ def stage_study(folder, face):
     night = session(face, 0, 0, 0.1, 0, 0.1, 0.2, 0.1, 0.2, 0.6, 1.5, 0.6, 3.5, 0.6)
     videos = {
         "p01-rested": session(face),
-        "p01-night-a": night[: 40 * demo.FPS],
-        "p01-night-b": night[40 * demo.FPS :],
+        "p01-night-1": night[: 40 * demo.FPS],
+        "p01-night-2": night[40 * demo.FPS :],
         "p02-rested": session(mirrored, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1.5),
         "p02-night": session(mirrored, 0, 0, 0, 0.1, 0, 0.1, 0, 0.1, 0.2, 0.6, 0.2, 0.6, 0.6, 0.2),
     }
