@@ -52,6 +52,8 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_bases: false
+            show_attribute_values: false
+            show_labels: false
             show_source: false
 
 nav:

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import av
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
@@ -28,6 +29,7 @@ from lidwatch.sources.video import VideoFile
 ROOT = Path(__file__).parents[1]
 DRAWN_CLIP = ROOT / "tests/released/0.1.0/drawn.mp4"
 _DRAWN_BLINK = (60, 60, 61, 62, 63, 67, 68, 69, 69, 70, 70, 70)
+_LIDWATCH = (sys.executable, "-m", "lidwatch")
 _WIDTH_PX, _COLOURS = 1100, 128
 
 
@@ -58,17 +60,24 @@ class Photographer:
         if until:
             box = self.page.locator(until).last.bounding_box()
             area["height"] = box["y"] + box["height"] + 8
-        picture = Image.open(io.BytesIO(self.page.screenshot(clip=area, full_page=bool(until))))
+        shot = self.page.screenshot(clip=area, full_page=bool(until))
+        self.save_picture(name, Image.open(io.BytesIO(shot)))
+
+    def save_picture(self, name: str, picture: Image.Image) -> None:
         picture = picture.convert("RGB").quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=2)
         picture.save(self._out / name, optimize=True)
         print(self._out / name)
+
+
+def lidwatch_in(folder: Path, command: str) -> None:
+    subprocess.run([*_LIDWATCH, *command.split()], cwd=folder, check=True, capture_output=True)
 
 
 @contextmanager
 def served(command: str, folder: Path) -> Iterator[str]:
     """Run a lidwatch command in `folder`, and give the address of its page."""
     with subprocess.Popen(
-        [sys.executable, "-m", "lidwatch", *command.split()],
+        [*_LIDWATCH, *command.split()],
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -124,6 +133,24 @@ def picture_cab(photographer: Photographer, folder: Path) -> None:
         page = photographer.open(address, 800)
         expect(page.locator(".verdict.danger")).to_contain_text(re.compile(r"\bSLEEP"))
         photographer.save("dashboard.png", until=".tiles")
+
+    lidwatch_in(folder, "monitor camera.mp4 --mute --pace 0 --device truck-17 --clips --out pilot")
+    with served("review pilot --no-browser", folder) as address:
+        page = photographer.open(address, 720)
+        for done, key in enumerate("ftt", 1):
+            expect(page.locator("#true")).to_be_enabled()
+            page.keyboard.press(key)
+            expect(page.locator("#tally")).to_contain_text(f"{done} of 3 reviewed")
+        expect(page.locator("#saving")).to_contain_text("All decisions are saved")
+    lidwatch_in(folder, "pilot pilot --out report --time-zone UTC --try alerts.microsleep_s=1.5")
+    photographer.open((folder / "report/report.html").as_uri(), 720)
+    photographer.save("pilot.png")
+
+    result = lidwatch.analyze(folder / "camera.mp4", overlay=True)
+    (sleep_s,) = result.alerts.filter(kind="sleep")["time_s"]
+    with av.open(result.folder / "overlay.mp4") as video:
+        frame = next(own for own in video.decode(video=0) if own.time > sleep_s)
+        photographer.save_picture("overlay.png", frame.to_image())
 
 
 def main() -> None:

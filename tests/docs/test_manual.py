@@ -1,6 +1,7 @@
 """The manual agrees with the product, and reads both in the repository and as a site."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -62,7 +63,7 @@ def test_every_page_that_a_message_names_exists():
 
 def test_every_command_that_is_shown_has_its_options():
     shown = [
-        line.split("#")[0].split()[1:]
+        shlex.split(line, comments=True)[1:]
         for page in PAGES
         for language, _, text in BLOCK.findall(page.read_text("utf-8"))
         for line in text.replace("\\\n", "").splitlines()

@@ -33,7 +33,8 @@ def study(browser, tmp_path_factory):
 
 def test_the_researcher_ends_with_a_corrected_table_a_figure_and_methods(study):
     before, after = (
-        pl.read_csv(study.folder / name / "measures.csv") for name in ("results", "reviewed")
+        pl.read_csv(study.folder / name / "measures.csv").sort("person", "session", "block")
+        for name in ("results", "reviewed")
     )
     changed = after.filter(after["perclos"] != before["perclos"])
     assert changed["person", "session", "block"].rows() == [("p02", "rested", "late")]
