@@ -267,7 +267,7 @@ def write_result(
         facts, notes = recording.facts()
         provenance = Provenance(
             input=facts,
-            notes=notes,
+            notes=[*notes, *(replayed.notes if replayed else ())],
             settings=request.settings,
             profile=profile,
             given_profile=request.profile,

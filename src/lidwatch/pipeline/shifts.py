@@ -16,6 +16,10 @@ from lidwatch.store.result import StoredResult
 from lidwatch.store.tables import read_vehicle
 
 AnyResult = TypeVar("AnyResult", bound=StoredResult)
+_INCOMPLETE = (
+    "Earlier folders of the monitor's run were not beside this one, so its alerts were worked out "
+    "without all that the monitor had learnt."
+)
 
 
 class Replayed(NamedTuple):
@@ -25,6 +29,7 @@ class Replayed(NamedTuple):
     episodes: list[Episode]
     """One that goes on from the folder before starts at 0."""
     profile: list[ProfileSegment]
+    notes: tuple[str, ...] = ()
 
 
 def runs_of(results: Iterable[AnyResult]) -> list[list[AnyResult]]:
@@ -44,10 +49,12 @@ def replay_run(
     profile, source = profile or next(filter(None, given), None), run[0].observations.source
     start_s = run[0].summary.input.run_time_s // TICK_S * TICK_S
     analyser = OnlineAnalyser(settings, source, profile, start_s)
-    standing: dict[int, Episode] = {}
+    standing, notes, reached_s = dict[int, Episode](), tuple[str, ...](), 0.0
     for result in run:
         zero_s, analyser.vehicle = result.summary.input.run_time_s, Vehicle()
         alerts, episodes, first_segment = list[Alert](), dict(standing), analyser.segment_count
+        notes = (_INCOMPLETE,) if zero_s - reached_s > TICK_S else notes
+        reached_s = zero_s + result.summary.totals.duration_s
         changes = [own._replace(time_s=own.time_s + zero_s) for own in read_vehicle(result.folder)]
         for update in analyser.follow(_in_run_time(result, zero_s), changes):
             alerts += update.alerts
@@ -66,6 +73,7 @@ def replay_run(
                 if not episode.end_s <= zero_s
             ],
             [own.model_copy(update={"start_s": own_s(own.start_s)}) for own in segments],
+            notes,
         )
 
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lidwatch.analysis import SCORING_REVISION
 from lidwatch.analysis.alerts import Alert
 from lidwatch.errors import LidwatchError
 from lidwatch.pipeline.shifts import Replayed, replay_run, runs_of
 from lidwatch.store import folder as files
-from lidwatch.store.freshness import Request
+from lidwatch.store.freshness import Request, scoring_fingerprint
 from lidwatch.store.result import StoredResult
 from lidwatch.store.tables import read_episodes, read_rows
 
@@ -41,14 +40,10 @@ def judge_shifts(wanted: Sequence[tuple[StoredResult, Request]]) -> dict[Path, R
 
 
 def _decides_alike(result: StoredResult, request: Request) -> bool:
-    own, summary, wanted = result.summary.settings, result.summary, request.settings
-    return (
-        (own.events, own.alerts, summary.given_profile)
-        == (wanted.events, wanted.alerts, request.profile or summary.given_profile)
-        and own.windows.drowsiness_model == wanted.windows.drowsiness_model
-        and summary.versions.get("scoring") == str(SCORING_REVISION)
-        and not summary.study.labels
-    )
+    summary = result.summary
+    profile = request.profile or summary.given_profile
+    wanted = scoring_fingerprint(request.settings, profile, summary.study)
+    return wanted == summary.scoring_fingerprint and not summary.study.labels
 
 
 def _beside(results: Sequence[StoredResult]) -> list[StoredResult]:

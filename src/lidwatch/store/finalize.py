@@ -33,7 +33,7 @@ WHOLE = "recording"
 SMALL_EYE_PX = 14
 SEVERAL_FACES = (
     "Several faces were in view, and the largest that stayed was taken for the driver's. "
-    "If that is wrong, say where the driver sits with --seat."
+    "If that is wrong, say where the driver sits with --seat or --region."
 )
 
 
