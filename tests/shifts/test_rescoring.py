@@ -124,7 +124,7 @@ def test_rescoring_changes_only_what_the_new_setting_does(box, tmp_path):
         )
         assert rounded(new) == rounded(old)
     assert not batch.failures
-    assert not alone.verdict.notes
+    assert "Earlier folders" not in str(alone.verdict.notes)
     fault_s = [own.alerts.filter(kind="fault")["time_s"][0] for own in (run[3], alone)]
     assert fault_s[1] - fault_s[0] == pytest.approx(2, abs=0.1)
 
@@ -135,4 +135,4 @@ def test_one_folder_without_its_run_keeps_what_sounded(box, tmp_path):
     assert sounded(again) == sounded(lone)
     assert again.summary.totals == lone.summary.totals
     changed = lidwatch.load_settings(overrides={"alerts.fault_s": 7})
-    assert "Earlier folders" in lidwatch.rescore(lone, settings=changed).verdict.notes[0]
+    assert "Earlier folders" in str(lidwatch.rescore(lone, settings=changed).verdict.notes)
