@@ -66,7 +66,7 @@ def test_a_wrong_setting_is_named(text, message, tmp_path):
 def test_a_wrong_flag_is_one_line_on_standard_error(tmp_path):
     done = run_lidwatch("analyze", "any.mp4", "--out", tmp_path, "--seat", "back")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
-    assert "tracking.seat = 'back'" in done.stderr
+    assert "--seat 'back'" in done.stderr
 
 
 def test_every_option_of_the_monitor_is_a_setting():

@@ -35,12 +35,15 @@ _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
-def _typed_region(given: object) -> object:
-    if not isinstance(given, str):
-        return given
-    if len(numbers := re.split(r"[,;\s]+", given.strip("()[] "))) != 4:
-        raise ValueError("give four numbers of pixels, as X,Y,W,H")
-    return numbers
+def _typed_region(given: Any) -> tuple[int, int, int, int]:
+    numbers = re.split(r"[,;\s]+", given.strip("()[] ")) if isinstance(given, str) else given
+    try:
+        x_px, y_px, width_px, height_px = (round(float(own)) for own in numbers)
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError("give four numbers of pixels, as X,Y,W,H") from None
+    if min(x_px, y_px) < 0 or min(width_px, height_px) < MIN_REGION_PX:
+        raise ValueError(f"X and Y must be 0 or more, and W and H {MIN_REGION_PX} or more")
+    return x_px, y_px, width_px, height_px
 
 
 def _quarter_turns(degrees: int) -> int:
@@ -54,9 +57,7 @@ Time = Annotated[
     Field(ge=0),
     BeforeValidator(lambda time: parse_time_s(time) if isinstance(time, str) else time),
 ]
-_Corner = Annotated[int, Field(ge=0)]
-_Side = Annotated[int, Field(ge=MIN_REGION_PX)]
-Rectangle = Annotated[tuple[_Corner, _Corner, _Side, _Side], BeforeValidator(_typed_region)]
+Rectangle = Annotated[tuple[int, int, int, int], BeforeValidator(_typed_region)]
 
 
 class Section(BaseModel):
@@ -191,7 +192,15 @@ class MonitorSettings(Section):
 
 
 class Settings(Section):
-    """All settings."""
+    """All settings, by section. Make them with `load_settings`; docs/settings.md lists each one.
+
+    Attributes:
+        input: Which part of a recording to take, and how to read a table.
+        tracking: Which tracker follows the face, and where the driver sits.
+        events: What counts as a blink, a closure, a yawn, a nod or a look away.
+        windows: The stretches of time that measures are taken over.
+        alerts: When to warn.
+    """
 
     input: InputSettings = Field(default_factory=InputSettings)
     tracking: TrackingSettings = Field(default_factory=TrackingSettings)

@@ -67,8 +67,8 @@ def test_what_has_no_partner_is_named(results, tmp_path):
     evaluation = evaluate([results], [path])
     assert counts(evaluation) == (1, 0, 5)
     assert evaluation.notes[:2] == [
-        "Left out, with no labels: p1_night, p3_day.",
-        "Left out, with labels but no result: p9.",
+        "No labels were found for: p1_night, p3_day.",
+        "No result was found for the labels of: p9.",
     ]
 
 

@@ -168,7 +168,7 @@ def test_the_command_exports_every_finished_result_of_a_folder(result, tmp_path)
     assert (run.returncode, run.stdout.split()) == (1, ["b.eaf", "b.xlsx"])
     assert "results/a: it has no summary.json" in run.stderr
     with pytest.raises(LidwatchError, match="Choose from: parquet"):
-        lidwatch.export(result, "pdf", tmp_path)
+        lidwatch.export(result, "docx", tmp_path)
 
 
 def test_no_export_tells_where_the_files_are_on_this_machine(sleep_clip, tmp_path):

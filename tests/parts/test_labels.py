@@ -78,6 +78,7 @@ def test_an_artefact_is_unseen_and_changes_nothing_else(found, tmp_path):
     assert totals.coverage == pytest.approx(170 / 180, abs=1e-3)
     assert shut_s(found) - shut_s(result) == pytest.approx(2.12 + 2 * 0.1, abs=0.01)
     assert (totals.events["blink"], totals.events["long_closure"]) == (34, 1)
+    assert totals.alerts["fault"] == 0
     assert totals.unseen_s == {"artefact": pytest.approx(10, abs=2 * FRAME_S + 1e-3)}
     assert result.frames.filter(pl.col("time_s").is_between(31, 40))["eye_openness"].count() == 0
 
@@ -95,6 +96,18 @@ def test_labels_of_another_recording_are_refused(found, tmp_path):
     save_labels(other, tmp_path / "drive.labels.json")
     with pytest.raises(lidwatch.LidwatchError, match="made on another recording"):
         lidwatch.rescore(found, labels=tmp_path)
+
+
+def test_a_decision_that_is_undone_is_taken_back(found, tmp_path):
+    path, corrected = tmp_path / "drive.labels.json", found
+    _, start_s, end_s, *_ = found.events.filter(kind="long_closure").row(0)
+    for status, closures in (("rejected", 1), ("undecided", 2)):
+        events = [Label(kind="long_closure", start_s=start_s, end_s=end_s, status=status)]
+        save_labels(Labels(video="drive.csv", duration_s=180, watched_s=None, events=events), path)
+        corrected = lidwatch.rescore(corrected, tmp_path / "drive", labels=path, report=False)
+        assert corrected.summary.totals.events["long_closure"] == closures
+    assert corrected.verdict == found.verdict
+    assert not list(corrected.folder.glob("automatic*"))
 
 
 def test_blink_labels_leave_long_closures_alone(found, tmp_path):

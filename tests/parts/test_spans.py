@@ -63,6 +63,13 @@ def test_another_session_of_one_file_is_kept_but_a_corrected_start_replaces(driv
     assert [own.summary.totals.start_s for own in results] == [100, 5]
 
 
+def test_a_whole_result_replaces_a_trial_but_not_the_other_way_round(drive, tmp_path):
+    for end_s in (10, None, 20):
+        lidwatch.analyze(drive, tmp_path / "drive", end=end_s, report=False)
+    results = [lidwatch.Result(path) for path in sorted(tmp_path.glob("drive*"))]
+    assert [own.summary.totals.duration_s for own in results] == [20, 180]
+
+
 def test_calibrating_takes_a_part(drive):
     assert lidwatch.calibrate(drive, start=60, end=90).learnt_from_s == pytest.approx(30, abs=0.2)
 
@@ -74,5 +81,8 @@ def test_mistakes_are_named(drive, sleep_clip):
         lidwatch.analyze([sleep_clip, drive])
     with pytest.raises(LidwatchError, match="nothing follows the start"):
         lidwatch.analyze(drive, start="3:00")
+    for option, value in (("--start", "1:99"), ("--region", "1,2,3,4"), ("--rotate", 45)):
+        run = run_lidwatch("analyze", drive, "--out", drive.parent, option, value)
+        assert run.stderr.startswith(f"lidwatch: {option} "), run.stderr
     with pytest.raises(TypeError, match="begin"):
         lidwatch.analyze(drive, begin=3)

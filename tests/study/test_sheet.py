@@ -80,6 +80,16 @@ def test_corrections_reach_the_studys_tables_and_an_edit_is_kept(sheet, tmp_path
     assert_frame_equal(pl.read_csv(out / "measures.csv"), after)
 
 
+def test_a_session_that_says_it_is_rested_comes_before_a_first_one(sheet, tmp_path):
+    sheet.write_text(SHEET.replace("b,2,", "b,rested,"))
+    batch = lidwatch.analyze_study(sheet, tmp_path / "out", report=False)
+    assert batch.notes[0].endswith("baseline: rested.")
+    assert lidwatch.Result(tmp_path / "out/b-1").summary.given_profile
+    lidwatch.rescore_many(tmp_path / "out", tmp_path / "again", report=False)
+    first, again = ((tmp_path / name / "measures.csv").read_text() for name in ("out", "again"))
+    assert first == again
+
+
 def test_a_users_own_file_is_not_replaced(sheet, tmp_path):
     (tmp_path / "events.csv").write_text("mine")
     with pytest.raises(LidwatchError, match="would replace it"):

@@ -84,6 +84,10 @@ class Corrections(NamedTuple):
         return replace(
             findings,
             events=self.in_place_of(findings.events, after_s, float(time_s[-1])),
+            # The camera did not fail in an artefact, so no `fault` is due.
+            unseen={
+                at: own for at, own in findings.unseen.items() if own[1] != Sight.ARTEFACT.reason
+            },
             is_yawning=findings.is_yawning & ~yawning.off.hold(time_s) | yawning.on.hold(time_s),
             away_for_s=np.where(away.on.hold(time_s), away.on.elapsed_s(time_s), away_for_s),
         )

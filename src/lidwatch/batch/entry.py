@@ -156,7 +156,7 @@ def rescore_many(
     shifts = judge_shifts([(whole[job.path], job.request) for job in todo if job.path in whole])
     todo = [replace(job, replayed=shifts.get(job.path)) for job in todo]
     outcomes = run_jobs(todo, out, jobs, scheduler, progress, on_outcome)
-    notes += renew_study_tables(out, (own.folder for own in outcomes if own.has_result))
+    notes += renew_study_tables(out, outcomes)
     return finished_batch(outcomes, out, notes, is_lone=len(todo) == 1 and paths[0] in named)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from lidwatch.batch.job import Outcome
 from lidwatch.errors import LidwatchError
 from lidwatch.output.methods import methods_text
 from lidwatch.output.result import Result
@@ -51,14 +52,16 @@ def check_is_free(out: Path) -> None:
     check_not_in_use(paths if out.is_dir() else ())
 
 
-def renew_study_tables(out: Path, folders: Iterable[Path]) -> list[str]:
+def renew_study_tables(out: Path, outcomes: Sequence[Outcome]) -> list[str]:
     """Write the files again if these new results are a study's, with the sessions that they had."""
+    folders = [outcome.folder for outcome in outcomes if outcome.has_result]
     new = {session: folder for folder in folders if (session := _session_in(folder))}
     if not new:
         return []
     present = [(session, folder) for folder in results_in(out) if (session := _session_in(folder))]
     newest = dict(sorted(present, key=lambda own: Result(own[1]).finished_at)) | new
-    sessions = dict.fromkeys([*_record(out).sessions, *new])
+    places = dict.fromkeys([out, *(outcome.path.parent for outcome in outcomes)])
+    sessions = dict.fromkeys([*(own for place in places for own in _record(place).sessions), *new])
     return write_study_tables(out, [newest[session] for session in sessions if session in newest])
 
 

@@ -126,4 +126,11 @@ def settings_from(
         if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"
     }
     overrides = settings.parse_overrides(given.get("assignments") or ()) | flags
-    return settings.load_settings(given.get("config"), given.get("preset"), overrides, base)
+    try:
+        return settings.load_settings(given.get("config"), given.get("preset"), overrides, base)
+    except settings.SettingsError as error:
+        name, message = error.faults[0]
+        options = {param.name: param.opts[0] for param in context.command.params}
+        if name in flags and (option := options[name.partition(".")[2]]).startswith("--"):
+            error.args = (option + message.partition(name)[2].replace(" = ", " ", 1),)
+        raise

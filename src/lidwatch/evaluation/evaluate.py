@@ -40,6 +40,8 @@ def evaluate(
     What `person_pattern` finds in a recording's name, or its first group, names the person.
     """
     pairs, notes = pair(find_results(results), labels)
+    if not any(own.truth.events or own.truth.ignored for own in pairs):
+        raise LidwatchError(f"{pairs[0].path}: no event was decided yet. Confirm some first.")
     recordings = [_judge(labelled, person_pattern) for labelled in pairs]
     scores = {}
     for kind in LABEL_KINDS:

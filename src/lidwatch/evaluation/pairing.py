@@ -110,8 +110,8 @@ def _pair_by_name(
         for offer in offers
         if name_key(offer.name) not in taken and (offer.truth or not offer.is_own_table)
     ]
-    notes = [f"Left out, with no labels: {_listed(unlabelled)}."] if unlabelled else []
-    notes += [f"Left out, with labels but no result: {_listed(spare)}."] if spare else []
+    notes = [f"No labels were found for: {_listed(unlabelled)}."] if unlabelled else []
+    notes += [f"No result was found for the labels of: {_listed(spare)}."] if spare else []
     return [(result, by_name[name][0]) for name, result in taken.items()], notes
 
 
@@ -157,11 +157,6 @@ def _read(pairs: list[tuple[Result, _Offer]]) -> list[Labelled]:
         if offer.is_own_table
         for kind in truth.events
     }
-    if not any(
-        truth.events or truth.ignored or own.is_table
-        for (_, own), truth in zip(pairs, truths, strict=True)
-    ):
-        raise LidwatchError(f"{pairs[0][1].path}: no event was decided yet. Confirm some first.")
     labelled = []
     for (result, offer), truth in zip(pairs, truths, strict=True):
         events = {**shared, **truth.events} if offer.is_own_table else truth.events

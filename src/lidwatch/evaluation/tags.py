@@ -58,7 +58,8 @@ def _frame_times_s(path: Path, result: Result) -> Floats:
         return _packet_times_s(video)
     time_s = result.frames["time_s"].to_numpy()
     steps_s = np.diff(time_s)
-    if is_video and len(steps_s) and not 1 / _MIN_FIELD_RATE < steps_s.max() < 1.5 * steps_s.min():
+    is_uneven = len(steps_s) and not 1 / _MIN_FIELD_RATE < steps_s.max() < 1.5 * steps_s.min()
+    if source.start_s or (is_video and is_uneven):
         raise LidwatchError(
             f"{path}: the result's rows may not be the frames that it numbers. "
             f"Put {source.name} beside it."

@@ -41,8 +41,10 @@ def find_labels(
             ignored=truth.ignored,
         )
         for result, path, truth in pairs
-        if truth.events or truth.ignored
     }
+    notes += [
+        f"{own.path}: nothing is decided in it." for own in pairs if not found[own.result.folder]
+    ]
     return found, notes
 
 

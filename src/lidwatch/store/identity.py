@@ -82,13 +82,17 @@ def are_apart(first: InputSettings, second: InputSettings) -> bool:
 
 
 def supersedes(new: Summary, old: Summary) -> bool:
-    """Whether a result of the same file has all that the old one was of, or a correction of it."""
+    """Whether a result of the same file is of the same person, and of most of the old time."""
     new_chunks, old_chunks = (
         {chunk.content_id for chunk in own.input.later_chunks} for own in (new, old)
     )
     is_same_stream = old.input.stream in (None, new.input.stream)
-    is_apart = are_apart(new.settings.input, old.settings.input)
-    return is_same_stream and old_chunks <= new_chunks and not is_apart
+    first, second = new.totals, old.totals
+    shared_s = min(first.end_s, second.end_s) - max(first.start_s, second.start_s)
+    has_most = shared_s >= second.duration_s / 2 and not are_apart(
+        new.settings.input, old.settings.input
+    )
+    return is_same_stream and old_chunks <= new_chunks and has_most
 
 
 def listing(folder: Path) -> list[os.DirEntry[str]]:

@@ -42,6 +42,10 @@ class StoredLabels(BaseModel):
     doubtful: dict[str, list[Span]]
     ignored: list[Span]
 
+    def __bool__(self) -> bool:
+        """Labels whose every decision was undone correct nothing."""
+        return bool(self.events or self.ignored)
+
 
 class StudyFacts(BaseModel):
     """None of this changes what is observed, so none of it needs the video."""

@@ -91,6 +91,8 @@ def analyze_study(
     for session, outcome in zip(sessions, outcomes, strict=True):
         if session.problem and on_outcome:
             on_outcome(outcome, len(sessions))
+    if names := dict.fromkeys(own.name for own in sessions if own.is_rested):
+        notes.append(f"Taken as rested, and so as each person's baseline: {', '.join(names)}.")
     notes += write_study_tables(out, [own.folder for own in outcomes if own.has_result])
     return finished_batch(outcomes, out, notes)
 

@@ -31,7 +31,8 @@ from lidwatch.study.session.journal import (
 from lidwatch.study.sheet import SheetRow, read_sheet
 from lidwatch.tracking.footage import open_chunks
 
-_RESTED = re.compile(r"(ses(sion)?_?|s)?0*1|(well_)?(rested|rest|baseline|alert)(_?\d+|_[a-z])?")
+_RESTED = re.compile(r"(well_)?(rested|rest|baseline|alert)(_?\d+|_[a-z])?")
+_FIRST = re.compile(r"(ses(sion)?_?|s)?0*1")
 _TIMES = ("start", "end", "sync", "start_time")
 # Their clocks start with a program, which says nothing of when the camera did.
 _NEED_OFFSET = ("PEBL", "simulator")
@@ -82,13 +83,17 @@ def read_sessions(path: Path, settings: Settings, rested: str | None = None) -> 
         person = spellings.setdefault(who, row.person)
         _add_row(by_name.setdefault((person, which), Session([], person)), row)
     sessions = list(by_name.values())
-    for session in sessions:
+    labels = [column_key(session.condition or session.name) for session in sessions]
+    # A first session is taken for rested only if the person has none that says so.
+    told = {
+        own.person for own, label in zip(sessions, labels, strict=True) if _RESTED.fullmatch(label)
+    }
+    for session, label in zip(sessions, labels, strict=True):
         _check(session, settings)
-        label = column_key(session.condition or session.name)
         session.is_rested = (
             column_key(rested) in (label, column_key(session.name))
             if rested
-            else bool(_RESTED.fullmatch(label))
+            else bool((_RESTED if session.person in told else _FIRST).fullmatch(label))
         )
     _check_are_apart(sessions, settings)
     if rested and not any(session.is_rested for session in sessions):

@@ -1,5 +1,6 @@
 """The timeline as a vector figure for a paper, as wide as a page's two columns."""
 
+import io
 from typing import Any
 
 import polars as pl
@@ -46,7 +47,8 @@ def write_timeline(result: Result, to: ExportFolder, kind: str) -> None:
 
     totals = result.summary.totals
     unit, unit_s = ("min", 60) if totals.duration_s >= _MINUTES_FROM_S else ("s", 1)
-    with rc_context(_STYLE), to.file(f"{to.stem}.{kind}") as scratch:
+    content = io.BytesIO()  # Matplotlib would turn a full disk into an error of its own
+    with rc_context(_STYLE):
         figure = Figure(_SIZE_IN, layout="constrained")
         eyes, events, *measures = figure.subplots(5, sharex=True, height_ratios=[3, 2.4, 2, 2, 2])
         time_s, openness = trace_of(result.frames, "eye_openness")
@@ -60,7 +62,9 @@ def write_timeline(result: Result, to: ExportFolder, kind: str) -> None:
         span = (totals.start_s / unit_s, max(totals.end_s, totals.start_s + 1) / unit_s)
         measures[-1].set(xlabel=f"Time ({unit})", xlim=span)
         figure.align_ylabels()
-        figure.savefig(scratch, format=kind, metadata=_NO_DATE[kind])
+        figure.savefig(content, format=kind, metadata=_NO_DATE[kind])
+    with to.file(f"{to.stem}.{kind}") as scratch:
+        scratch.write_bytes(content.getbuffer())
 
 
 def _draw_events(axes: Any, result: Result, unit_s: float) -> None:
