@@ -5,6 +5,7 @@ clip of a real face. Needs ffmpeg.
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -30,10 +31,12 @@ write_report(result.folder, result.summary)
 FRAMES = "import sys, lidwatch; r = lidwatch.Result(sys.argv[1]); r.frames, r.events, r.windows"
 PLOT = "import sys, lidwatch; lidwatch.Result(sys.argv[1]).plot().to_json()"
 STREAM = """
-import sys, av, lidwatch
+import sys, av, lidwatch, numpy as np
 stream = lidwatch.Stream()
 for frame in av.open(sys.argv[1]).decode(video=0):
-    stream.push(frame.to_ndarray(format="gray"), frame.time)
+    luma = frame.planes[0]
+    gray = np.frombuffer(luma, np.uint8).reshape(-1, luma.line_size)[:, : frame.width]
+    stream.push(gray, frame.time)
 """
 INDEX = """
 import sys, pathlib
@@ -91,10 +94,16 @@ def table_paths(rows: int, out: Path) -> Iterator[Timed]:
     blinks_s = np.arange(60, rows - 20, 120) / FPS
     pl.DataFrame({"start_s": blinks_s, "end_s": blinks_s + 0.3}).write_csv(out / "labels.csv")
     export = (*LIDWATCH, "export", "--out", out / "exports", "--format")
+    blocks_s = np.arange(0, rows / FPS, 30.0)
+    pl.DataFrame({"onset": blocks_s, "duration": 30, "block": "a"}).write_csv(out / "blocks.csv")
+    rescore = (*LIDWATCH, "rescore", result, "--no-report", "--out")
+    timing = ("--markers", out / "blocks.csv", "--start-time", "2026-03-01T09:00Z")
     commands = {
         "`analyze`, table": (*analyze, table),
         "`calibrate`, table": (*LIDWATCH, "calibrate", table, "--out", out / "profile.json"),
-        "`rescore`": (*LIDWATCH, "rescore", result, "--out", out / "again", "--no-report"),
+        "`rescore`": (*rescore, out / "again"),
+        "`rescore --markers --start-time`": (*rescore, out / "timed", *timing),
+        "`rescore --labels`": (*rescore, out / "labelled", "--labels", out / "labels.csv"),
         "`evaluate`": (*LIDWATCH, "evaluate", result, "--labels", out / "labels.csv"),
         "The report": (*PYTHON, REPORT, result),
         "Data frames": (*PYTHON, FRAMES, result),
@@ -103,13 +112,17 @@ def table_paths(rows: int, out: Path) -> Iterator[Timed]:
     }
     for name, command in commands.items():
         yield name, rows, "rows", measured(*command)
-    wide = write_openface(out / "openface.csv", rows // 20)
-    yield "`analyze`, OpenFace", rows // 20, "rows", measured(*analyze, wide)
+    wide = write_openface(out / "openface.csv", rows // 5)
+    yield "`analyze`, OpenFace", rows // 5, "rows", measured(*analyze, wide)
 
 
 def video_paths(seconds: float, out: Path) -> Iterator[Timed]:
     clip = looped_h264([demo_clip()], (640, 480), seconds, out / "clip.mp4")
     analyze, frames = (*LIDWATCH, "analyze", clip, "--no-report", "--out"), round(seconds * FPS)
+    cut = f"-c copy -f segment -segment_time {seconds / 4} -reset_timestamps 1".split()
+    (out / "card").mkdir()
+    subprocess.run(["ffmpeg", "-v", "error", "-i", clip, *cut, out / "card/%d.mp4"], check=True)
+    join = (*LIDWATCH, "analyze", out / "card", "--join", "--no-report", "--out", out / "joined")
     commands = {
         "`analyze`, 640×480 video": (*analyze, out / "video"),
         "`analyze`, up to date": (*analyze, out / "video"),
@@ -121,6 +134,8 @@ def video_paths(seconds: float, out: Path) -> Iterator[Timed]:
             out / "again",
             "--no-report",
         ),
+        "`analyze --join`": join,
+        "`analyze --start`, the last 10 s": (*analyze, out / "part", "--start", seconds - 10),
         "`analyze --overlay`": (*analyze, out / "overlay", "--overlay"),
         "`Stream.push`": (*PYTHON, STREAM, clip),
         "`train`": (*LIDWATCH, "train", clip, "--out", out / "model.npz"),
@@ -135,7 +150,19 @@ def batch_paths(recordings: int, out: Path) -> Iterator[Timed]:
     for number in range(recordings):
         write_signal(out / f"many/{number}.csv", 60 * FPS)
     analyze = (*LIDWATCH, "analyze", out / "many", "--out", out / "batch", "--no-report")
+    rows = (f"p{at // 2},{1 + at % 2},many/{at}.csv\n" for at in range(recordings))
+    (out / "sheet.csv").write_text("person,session,recording\n" + "".join(rows))
+    sheet = (
+        *LIDWATCH,
+        "analyze",
+        "--sheet",
+        out / "sheet.csv",
+        "--out",
+        out / "study",
+        "--no-report",
+    )
     commands = {
+        "`analyze --sheet`": sheet,
         "A batch of one-minute tables": analyze,
         "The same, up to date": analyze,
         "The index": (*PYTHON, INDEX, out / "batch"),
