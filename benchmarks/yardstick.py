@@ -72,7 +72,7 @@ def still_aspect_ratios(pictures: Sequence[Path]) -> Floats:
 
 
 def _run(*arguments: object) -> Cost:
-    python = peer_python("mediapipe", "mediapipe==0.10.21", "av")
+    python = peer_python("mediapipe", "mediapipe==0.10.21", "av>=19.2,<20")
     return cost_of(python, "-I", Path(__file__).with_name("yardstick_process.py"), *arguments)
 
 

@@ -27,7 +27,7 @@ def ratios(landmarks, width: int, height: int) -> tuple[float, float]:
 
 def decoded(*paths: str):
     for path in paths:
-        with av.open(path, metadata_errors="ignore") as container:
+        with av.open(path) as container:
             yield from container.decode(video=0)
 
 

@@ -69,11 +69,12 @@ def _frame_times_s(path: Path, result: Result) -> Floats:
 
 def _packet_times_s(video: Path) -> Floats:
     """Tags number the packets that are not empty, even those that only repeat a picture."""
-    with VideoFile(video).open() as container:
-        stream, is_avi = container.streams.best("video"), container.format.name == "avi"
+    file = VideoFile(video)
+    with file.open() as container:
+        is_avi = container.format.name == "avi"
         stamps_s = [
             float(stamp * packet.time_base)
-            for packet in container.demux(stream)
+            for packet in container.demux(file.stream_in(container))
             if packet.size
             and not packet.is_discard
             and (stamp := packet.dts if is_avi else packet.pts) is not None

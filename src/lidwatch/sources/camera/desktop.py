@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import cast
 
 import av
 import av.logging
@@ -42,7 +41,7 @@ class DesktopConnector:
         options = {**self._options, "video_size": f"{width}x{height}", "framerate": f"{fps:g}"}
         try:
             with open_container(address, options, self._driver, TIMEOUTS_S) as container:
-                container.flags |= cast(int, Flags.non_block.value)  # devices ignore timeouts
+                container.flags |= Flags.non_block.value  # devices ignore timeouts
                 yield connection_of(container, self.name)
         except av.FFmpegError as error:
             raise LidwatchError(

@@ -82,7 +82,7 @@ class VideoFile:
         """
         last = None
         with self.open() as container:
-            stream = _moving_streams(container)[self._stream_number]
+            stream = self.stream_in(container)
             decoder = StreamDecoder.of(stream, self._fps)
             decoder.pictures.view = self._view
             clock, packets = decoder.clock, container.demux(stream)
@@ -117,7 +117,7 @@ class VideoFile:
     def _offset_s(self) -> float | None:
         """A frame's time less its timestamp, or `None` if frames must be counted to be timed."""
         with self.open() as container, suppress(av.FFmpegError):
-            stream = _moving_streams(container)[self._stream_number]
+            stream = self.stream_in(container)
             decoder = StreamDecoder.of(stream, self._fps)
             next(decoder.frames(container.demux(stream)), None)
             return decoder.clock.offset_s
@@ -130,6 +130,10 @@ class VideoFile:
             return open_container(str(self.path.absolute()), _ONLY_THIS_FILE)
         except av.FFmpegError as error:
             raise LidwatchError(f"{self.path}: {_why_unopened(self.path)}") from error
+
+    def stream_in(self, container: InputContainer) -> VideoStream:
+        """The stream that is read, of the opened file."""
+        return _moving_streams(container)[self._stream_number]
 
     def _checked(self, streams: list[VideoStream], number: int | None) -> int:
         if not streams:
