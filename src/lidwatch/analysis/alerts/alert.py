@@ -14,8 +14,11 @@ class Alert(NamedTuple):
     """A row of alerts.csv."""
 
     time_s: float
+    """When it is to sound, in seconds from the recording's first frame."""
     kind: AlertKind
+    """`microsleep`, `sleep`, `unresponsive`, `drowsy`, `distracted` or `fault`."""
     reason: str
+    """Why it was given, in words."""
     repeat: int = 0
     """How many times this alert has been given before without a recovery."""
     episode: int = 0

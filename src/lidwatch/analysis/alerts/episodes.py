@@ -19,9 +19,11 @@ class Episode(NamedTuple):
     kind: AlertKind
     """The worst that it came to."""
     cause: Cause
+    """`closure`, `collapse`, `distraction`, `drowsiness` or `unseen`."""
     speed_kmh: float = nan
     """With the rest, what was known of the vehicle at the first alert."""
     ignition: float = nan
+    """1 if it was on, and 0 if it was off."""
     latitude_deg: float = nan
     longitude_deg: float = nan
     driver: str = ""

@@ -10,11 +10,14 @@ class Event(NamedTuple):
     """A row of events.csv. NaN is unknown, or has no meaning for the kind."""
 
     kind: EventKind
+    """`blink`, `long_closure`, `yawn`, `nod`, `look_away` or `unseen`."""
     start_s: float
+    """In seconds from the recording's first frame, as is `end_s`."""
     end_s: float
     closing_s: float = nan
     """From 80% open down to shut. Unknown if the lid did not pass both."""
     closed_s: float = nan
+    """The time spent at or under 20% open."""
     reopening_s: float = nan
     """From shut up to 80% open."""
     amplitude: float = nan

@@ -12,10 +12,13 @@ class Window(NamedTuple):
     coverage: float
     """The share of the window in which an eye was seen."""
     perclos: float
+    """The share of time with the eyes at or under 20% open."""
     aecs_s: float
+    """The mean time that the lids took from 80% open down to shut."""
     yawns_per_min: float
     blinks_per_min: float
     drowsiness: float = nan
+    """The score, from 0 for alert to 1 for drowsy."""
     perclos_without_blinks: float = nan
     half_shut_share: float = nan
     mean_openness: float = nan
