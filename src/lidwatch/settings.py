@@ -188,7 +188,7 @@ class MonitorSettings(Section):
     outbox: Path | None = None
     lsl: bool = False
     clips: bool = False
-    clip_quota_mb: Annotated[float, Field(gt=0)] = 500.0
+    clip_quota_mb: Annotated[float, Field(gt=0)] | None = None
 
 
 class Settings(Section):

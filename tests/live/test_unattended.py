@@ -141,12 +141,14 @@ def test_the_speaker_stands_in_for_a_hook_that_cannot_be_used(problems_of, box, 
     assert [alert.kind for alert in box] == ["microsleep"]
 
 
-def test_a_clip_quota_that_cannot_be_read_deletes_no_clip(problems_of):
+@pytest.mark.parametrize("quota", [(), ("--clip-quota-mb", "5 GB")])
+def test_no_clip_is_deleted_without_a_quota_that_can_be_read(problems_of, quota):
     Path("clips").mkdir()
     with (old := Path("clips/20270102T125112Z-sleep-21c7a57ff2024bcc-1.mp4")).open("wb") as file:
         file.truncate(600_000_000)
-    assert "settings" in problems_of("--out", ".", "--clips", "--clip-quota-mb", "5 GB")
+    assert ("settings" in problems_of("--out", ".", "--clips", *quota)) == bool(quota)
     assert old.exists()
+    assert len(list(old.parent.iterdir())) == 2
 
 
 def test_a_taken_port(problems_of):

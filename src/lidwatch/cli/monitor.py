@@ -80,7 +80,7 @@ def monitor(
         bool, typer.Option("--clips", help="Keep a short video of each episode in DIR/clips.")
     ] = False,
     clip_quota_mb: Annotated[
-        str | None, _option("MB", "Past this, the oldest clips go.  [default: 500]")
+        str | None, _option("MB", "Past this, the oldest clips go.  [default: none]")
     ] = None,
     rollover_min: Annotated[
         str | None, _option("MINUTES", "Start a new result folder this often.  [default: 60]")

@@ -1,4 +1,4 @@
-"""A short video of each episode, within a quota."""
+"""A short video of each episode."""
 
 import os
 import re
@@ -50,7 +50,7 @@ class _Clip:
 
 class ClipRecorder:
     """Keeps the last seconds in memory, so that an episode's clip can begin before it does.
-    Past the quota the oldest clips go, and no other file."""
+    Past a quota the oldest clips go, and no other file."""
 
     def __init__(self, folder: Path, quota_bytes: float, monitor: Monitor) -> None:
         self._folder, self._quota_bytes, self._monitor = folder, quota_bytes, monitor

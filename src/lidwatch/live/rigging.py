@@ -3,7 +3,7 @@
 import logging
 import os
 from contextlib import ExitStack, suppress
-from math import nan
+from math import inf, nan
 from pathlib import Path
 from typing import Self
 
@@ -184,9 +184,5 @@ class Rigging:
         if live.clips:
             from lidwatch.live.clips import ClipRecorder
 
-            # The default must not delete clips in place of a quota that could not be read.
-            is_lost = "clip_quota_mb" not in live.model_fields_set and (
-                "settings" in self._problems.current()
-            )
-            quota_bytes = float("inf") if is_lost else live.clip_quota_mb * 1e6
+            quota_bytes = 1e6 * (live.clip_quota_mb or inf)
             self._add("clips", ClipRecorder(out / CLIPS, quota_bytes, self._monitor))
