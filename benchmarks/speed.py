@@ -19,7 +19,7 @@ SIZES = {"640×480": (640, 480), "1280×720": (1280, 720), "1920×1080": (1920, 
 DECODE_ONLY = """
 import sys, av
 with av.open(sys.argv[1]) as container:
-    container.streams.video[0].thread_count = 1
+    container.streams.video[0].codec_context.thread_count = 1
     for frame in container.decode(video=0): pass
 """
 

@@ -1,10 +1,13 @@
 """Made-up files in the layout of OpenFace 2's output."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import lidwatch
 from lidwatch import LidwatchError, load_settings
+from lidwatch.sources import tables
 from tests.support import lid_signal
 
 TIME_S = np.arange(600) / 30
@@ -92,3 +95,21 @@ def test_an_image_sequence_is_timed_by_the_rate_given(tmp_path):
 def test_what_cannot_be_one_drivers_eyes_is_refused(tmp_path, columns, words):
     with pytest.raises(LidwatchError, match=words):
         lidwatch.analyze(write(tmp_path / "of.csv", **columns))
+
+
+@pytest.mark.parametrize("digits", [3, 1])
+def test_small_pieces_give_the_rows_of_the_whole(tmp_path, monkeypatch, digits):
+    path = write(tmp_path / "of.csv", timestamp=(50 + TIME_S).round(digits), AU45_r=1 - OPENNESS)
+    chunks, part = [path, shutil.copy(path, tmp_path / "next.csv")], {"start": 3, "end": 31}
+    whole = lidwatch.analyze(chunks, **part)
+    monkeypatch.setattr(tables, "_PIECE_LETTERS", 900)
+    assert lidwatch.analyze(chunks, **part).frames.equals(whole.frames)
+    assert whole.summary.totals.duration_s == pytest.approx(28, abs=0.05)
+
+
+def test_time_that_goes_back_is_found_at_any_seam(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_PIECE_LETTERS", 200)
+    for row in range(20, 28):
+        path = write(tmp_path / "of.csv", timestamp=TIME_S - (TIME_S[row] <= TIME_S), AU45_r=0)
+        with pytest.raises(LidwatchError, match=f"line {row + 2}: timestamp goes back"):
+            lidwatch.analyze(path)

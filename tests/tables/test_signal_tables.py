@@ -20,7 +20,7 @@ CLEAN = "time_s,eye_left,eye_right\n100.0,9.5,9.25\n100.05,,8.5\n100.1,0.75,0.5\
 def read(folder, content, **settings):
     path = folder / "signal.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_signal_table(path, InputSettings(**settings))[0]
+    return read_signal_table(path, InputSettings(**settings)).blocks[0]
 
 
 def assert_is_clean(rows):
@@ -58,7 +58,7 @@ def test_a_workbook_reads_as_its_first_sheet(tmp_path):
         sheet = book.add_worksheet()
         for row, line in enumerate(["Night drive", "", *CLEAN.splitlines()]):
             sheet.write_row(row, 0, line.split(","))
-    assert_is_clean(read_signal_table(tmp_path / "signal.xlsx", InputSettings())[0])
+    assert_is_clean(read_signal_table(tmp_path / "signal.xlsx", InputSettings()).blocks[0])
 
 
 @pytest.mark.parametrize(

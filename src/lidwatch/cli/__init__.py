@@ -30,3 +30,5 @@ def main() -> None:
         cure = 'Install lidwatch with the extra "[all]"; see docs/install.md.'
         complain(LidwatchError(f"this needs the package {error.name}. {cure}"))
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python searches every module for cycles as it ends

@@ -24,10 +24,11 @@ from lidwatch.observation import (
     Observations,
     SignalSource,
 )
-from lidwatch.pipeline.recordings import BLOCK_ROWS, VideoRecording, in_blocks
+from lidwatch.pipeline.recordings import VideoRecording, in_blocks, in_slices
 from lidwatch.pipeline.trackers import make_tracker, observe_in_part
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, VideoFacts
+from lidwatch.sources.video.frame import read_ahead
 from lidwatch.sources.video.losses import ending
 from lidwatch.storage import replacing, write_atomically
 from lidwatch.tracking import Tracker
@@ -65,7 +66,7 @@ def track_part(
         scratch.open("wb") as stored,
         closing(_observe(video, tracker, span_s[0], progress)) as observations,
     ):
-        for block in in_blocks(_until_steady(observations, span_s[1])):
+        for block in in_blocks(_until_steady(observations, span_s[1], video.facts)):
             stored.write(block.tobytes())
             progress(float(block["time_s"][-1]))
     facts = _PartFacts(tracker.source, video.facts, getattr(tracker, "notes", []))
@@ -100,9 +101,7 @@ class MergedRecording(VideoRecording):
                 break
 
     def _tracked_blocks(self) -> Iterator[Observations]:
-        for rows in self._stretches:
-            for start in range(0, len(rows), BLOCK_ROWS):
-                yield np.array(rows[start : start + BLOCK_ROWS])
+        return in_slices(self._stretches)
 
     def _tracker_notes(self) -> list[str]:
         return list(self._notes)
@@ -113,7 +112,7 @@ def _observe(
 ) -> Generator[FaceObservation, None, None]:
     observe = partial(observe_in_part, tracker, video.facts.start_s)
     with closing(video.frames()) as frames:
-        for frame in frames:
+        for frame in read_ahead(frames):
             observation = observe(frame)
             if frame.time_s >= start_s - ROUNDING_S:
                 yield observation
@@ -124,13 +123,16 @@ def _observe(
         else:
             return
     with closing(video.frames(start_s - ROUNDING_S)) as frames:
-        yield from map(observe, frames)
+        yield from map(observe, read_ahead(frames))
 
 
 def _until_steady(
-    observations: Iterator[FaceObservation], end_s: float
+    observations: Iterator[FaceObservation], end_s: float, facts: VideoFacts
 ) -> Iterator[FaceObservation]:
-    """Up to where the face has been followed without a break for a while after `end_s`."""
+    """Up to where the face has been followed without a break for a while after `end_s`.
+
+    A part whose decoder has reached the end of the video is the last, and takes all the rest.
+    """
     since_s, seen_s = end_s, -inf
     for observation in observations:
         yield observation
@@ -140,7 +142,7 @@ def _until_steady(
             if observation.time_s - seen_s > _LONGEST_STEADY_STEP_S:
                 since_s = max(since_s, observation.time_s)
             seen_s = observation.time_s
-            if seen_s - since_s >= _STEADY_S:
+            if seen_s - since_s >= _STEADY_S and not ending(facts.losses):
                 return
 
 

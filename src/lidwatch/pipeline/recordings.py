@@ -19,7 +19,7 @@ from lidwatch.pipeline.inputs import is_table
 from lidwatch.pipeline.trackers import make_tracker, observe_in_part
 from lidwatch.pipeline.versions import measured_with
 from lidwatch.settings import Settings
-from lidwatch.sources.video import Frame
+from lidwatch.sources.video.frame import Frame, read_ahead
 from lidwatch.store.freshness import Request, input_fingerprint
 from lidwatch.store.identity import RecordingId, identify, recording_of
 from lidwatch.store.naming import storable
@@ -28,7 +28,7 @@ from lidwatch.store.summary import ChunkFacts, InputFacts
 from lidwatch.store.tables import read_vehicle
 from lidwatch.tracking.footage import open_footage
 
-BLOCK_ROWS = 8192
+_BLOCK_ROWS = 8192
 _BLOCK_FRAMES = 300
 _NO_MASK = np.full((VERTEX_COUNT, 2), np.nan, np.float32)
 
@@ -114,7 +114,7 @@ class TrackedRecording(VideoRecording):
             yield frame, None if isnan(vertices_px[0, 0]) else vertices_px
 
     def _tracked_blocks(self) -> Iterator[Observations]:
-        return in_blocks(map(self._observe, self.video.frames()))
+        return in_blocks(map(self._observe, read_ahead(self.video.frames())))
 
     def _observe(self, frame: Frame) -> FaceObservation:
         observation = observe_in_part(self._tracker, self.start_s, frame)
@@ -138,15 +138,15 @@ class TableRecording:
         from lidwatch.sources.signal_chunks import read_signal_chunks
 
         self.id, facts = _facts_of(paths, settings, "table")
-        self._observations, self.source, _, started_at = read_signal_chunks(paths, settings.input)
+        self._blocks, self.source, _, started_at, self.end_s = read_signal_chunks(
+            paths, settings.input
+        )
         known = {"started_at": started_at, "measured_with": measured_with(self.source)}
         self._facts, self.start_s = facts.model_copy(update=known), settings.input.start_s
-        self.end_s: float | None = float(self._observations["time_s"][-1])
 
     def blocks(self) -> Iterator[Observations]:
         """The rows, in time order."""
-        for start in range(0, len(self._observations), BLOCK_ROWS):
-            yield self._observations[start : start + BLOCK_ROWS]
+        return in_slices(self._blocks)
 
     def facts(self) -> tuple[InputFacts, list[str]]:
         """What the input is. A table that could be read has lost nothing."""
@@ -202,6 +202,13 @@ def in_blocks(observations: Iterable[FaceObservation]) -> Iterator[Observations]
     remaining = iter(observations)
     while len(block := stack(list(islice(remaining, _BLOCK_FRAMES)))):
         yield block
+
+
+def in_slices(blocks: Iterable[Observations]) -> Iterator[Observations]:
+    """Copies of long blocks' rows, few enough at a time for the analyser's arrays to stay small."""
+    for rows in blocks:
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            yield np.array(rows[start : start + _BLOCK_ROWS])
 
 
 def display_name(path: Path) -> str:

@@ -1,8 +1,8 @@
 """Another tracker's table of eye openings, as observations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ import numpy as np
 from lidwatch.errors import LidwatchError
 from lidwatch.observation import (
     MAX_STEP_S,
-    OBSERVATION_DTYPE,
     Floats,
     Observations,
     Sight,
@@ -36,12 +35,15 @@ _NEON_EPOCH_S = (1.5e9, 1e10)  # its stamps count from 1970, unless a user has r
 class SignalTable(NamedTuple):
     """A table's rows, with time 0 at the first."""
 
-    observations: Observations
+    blocks: Iterable[Observations]
+    """In time order, and none empty. They can be read once."""
     source: SignalSource
     first_stamp_s: float
     """Time 0 on the table's own clock."""
     started_at: datetime | None = None
     """When time 0 was, if that clock is known to be UTC."""
+    end_s: float | None = None
+    """The last row's time, if that is known before the blocks are read."""
 
 
 def read_signal_table(path: Path, settings: InputSettings) -> SignalTable:
@@ -67,21 +69,26 @@ def read_signal_table(path: Path, settings: InputSettings) -> SignalTable:
         raise LidwatchError(f"{path}: it has under two rows. Export the recording again.")
     if not has_named_columns(first.keys):
         if not neon <= set(first.keys):
-            return _read_openface_pieces(chain([first], pieces), settings.fps)
+            first_s = _openface_times_s(first, settings.fps)[1]
+            blocks = _openface_blocks(chain([first], filter(len, pieces)), settings.fps, first_s)
+            return SignalTable(blocks, read_openface(first)[1], first_s)
         settings = settings.model_copy(update=_NEON_COLUMNS | {"time_unit": "ns"})
     return _read_named(joined([first, *pieces]), settings)
 
 
-def _read_openface_pieces(pieces: Iterable[Table], fps: float | None) -> SignalTable:
-    """A row has hundreds of cells, so no more than a piece of them is held at once."""
-    rows, clocks = bytearray(), []
-    for piece in pieces:
-        block, source = read_openface(piece)
-        rows += block.tobytes()
-        clocks.append(piece.only("frame", "timestamp"))
-    observations = np.frombuffer(rows, OBSERVATION_DTYPE)
-    observations["time_s"], first_s = _openface_times_s(joined(clocks), fps)
-    return SignalTable(observations, source, first_s)
+def _openface_blocks(
+    pieces: Iterator[Table], fps: float | None, zero_s: float
+) -> Iterator[Observations]:
+    """A piece at a time, each timed with its neighbours so that the seams are checked too."""
+    before = list[Table]()
+    for piece, after in pairwise(chain(pieces, [None])):
+        assert piece
+        clocks = [own.only("frame", "timestamp") for own in (piece, after) if own]
+        time_s, _ = _openface_times_s(joined(before + clocks), fps, zero_s)
+        block, _ = read_openface(piece)
+        block["time_s"] = time_s[sum(map(len, before)) :][: len(block)]
+        before = clocks[:1]
+        yield block
 
 
 def _read_named(table: Table, settings: InputSettings) -> SignalTable:
@@ -107,7 +114,8 @@ def _read_named(table: Table, settings: InputSettings) -> SignalTable:
         _NEON_COLUMNS["left_column"] in table and _NEON_EPOCH_S[0] < first_s < _NEON_EPOCH_S[1]
     )
     started_at = datetime.fromtimestamp(first_s, UTC) if is_utc else None
-    return SignalTable(block, SignalSource("table", "none", unit), first_s, started_at)
+    source = SignalSource("table", "none", unit)
+    return SignalTable([block], source, first_s, started_at, float(time_s[-1]))
 
 
 def _opening(table: Table, name: str) -> Floats:
@@ -125,7 +133,9 @@ def _eye_opening(table: Table, name: str, step_s: float) -> Floats:
     return np.where(values == 0, np.nan, values) if is_zero_a_code(values) else values
 
 
-def _openface_times_s(table: Table, fps: float | None) -> tuple[Floats, float]:
+def _openface_times_s(
+    table: Table, fps: float | None, zero_s: float | None = None
+) -> tuple[Floats, float]:
     # From a webcam, every frame has the number 0.
     is_repeat = (
         np.diff(table.numbers("frame" if table.numbers("frame").any() else "timestamp")) == 0
@@ -136,18 +146,18 @@ def _openface_times_s(table: Table, fps: float | None) -> tuple[Floats, float]:
             is_repeat.argmax() + 1, cause, "Keep only the rows of the driver's face_id."
         )
     if table.numbers("timestamp").any():
-        return _times_s(table, "timestamp", "s")
+        return _times_s(table, "timestamp", "s", zero_s=zero_s)
     if fps is None:
         raise LidwatchError(
             f"{table.path}: its timestamps are all 0. Give the frame rate with --fps."
         )
-    return _times_s(table, "frame", "frames", 1 / fps)
+    return _times_s(table, "frame", "frames", 1 / fps, zero_s)
 
 
 def _times_s(
-    table: Table, name: str, unit: str, unit_s: float | None = None
+    table: Table, name: str, unit: str, unit_s: float | None = None, zero_s: float | None = None
 ) -> tuple[Floats, float]:
-    """The times from the first, and that one."""
+    """The times from the stamp `zero_s` or else from the first, and the first one's stamp."""
     times = table.numbers(name)
     if np.isnan(times).any():
         raise table.error(np.isnan(times).argmax(), f"{name} is empty", "Fill or delete the row.")
@@ -166,10 +176,13 @@ def _times_s(
             f"{table.path}: read in {unit}, its rows are {step_s:.3g} s apart, where "
             f"4 to 10,000 a second are needed. Set --time-unit, or export {name} with more digits."
         )
+    first_s = float(times[0] * unit_s)
+    if zero_s is not None:
+        time_s = np.round(time_s + (first_s - zero_s), 9)
     if time_s[-1] > MAX_DURATION_S:
         cause = f"{name} runs past the limit of 31 days"
         raise table.error((time_s > MAX_DURATION_S).argmax(), cause, "Correct or split the table.")
-    return time_s, float(times[0] * unit_s)
+    return time_s, first_s
 
 
 def _spread(time_s: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """A frame, and what every kind of video offers."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from math import inf
 from typing import Protocol
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from lidwatch.observation import Gray, Sight
 from lidwatch.sources.video.losses import Loss, describe, lost_until_s
+
+_AHEAD_PIXELS, _AHEAD_FRAMES = 10_000_000, 32
 
 
 @dataclass(slots=True)
@@ -83,3 +85,19 @@ class Video(Protocol):
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
         """The frames from `start_s` up to but not at `end_s`, timed as in a full reading."""
         ...
+
+    def cheap_starts_s(self) -> list[float]:
+        """Times from which `frames` decodes little in vain, as far as any are known."""
+        ...
+
+
+def read_ahead(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """The same frames, decoded in runs. A decoder and a tracker that take turns on every frame
+    push each other out of the processor's caches."""
+    run = list[Frame]()
+    for frame in frames:
+        run.append(frame)
+        if len(run) >= min(_AHEAD_FRAMES, _AHEAD_PIXELS / frame.gray.size):
+            yield from run
+            run = []
+    yield from run
