@@ -250,7 +250,7 @@ def test_unattended_the_alarm_works_without_its_folder(sleep_clip, capfd):
 def test_a_bad_option_is_one_line_that_names_it(sleep_clip):
     run = run_lidwatch("monitor", sleep_clip, "--rollover-min", 0)
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1)
-    assert "monitor.rollover_min = '0'" in run.stderr
+    assert "--rollover-min '0'" in run.stderr
 
 
 def test_the_monitor_takes_its_options_from_the_settings_file_and_stores_none(sleep_clip, tmp_path):

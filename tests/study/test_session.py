@@ -201,7 +201,7 @@ def test_the_camera_is_recorded_on_the_tasks_clock(lamp_camera, page, tmp_path):
         page.get_by_text("Finished").wait_for()
     (found,) = read_study(tmp_path)
     first_s, second_s = (log.rows["onset_s"][0] for _, log in found.logs)
-    frames = VideoFile(found.recording).frames()
+    frames = VideoFile(*found.chunks).frames()
     assert first_s - 0.25 < next(own.time_s for own in frames if own.gray.mean() > 100) < second_s
 
 
