@@ -45,10 +45,10 @@ def test_quiet_folders_go_first_and_the_oldest_of_each(add, tmp_path):
     for name in reversed(order):
         add(name)
     for gone in range(1, 4):
-        size_mb = sum(map(len, contents(tmp_path).values())) / 1e6
+        size_mb = sum(path.stat().st_size for path in tmp_path.glob("*/*")) / 1e6
         Quota(tmp_path, size_mb + 1e-6).enforce()
         Quota(tmp_path, size_mb - 1e-6).enforce()
-        assert {path.name for path in tmp_path.iterdir()} == set(order[gone:])
+        assert {path.name for path in tmp_path.iterdir()} == {*order[gone:], "pruned.jsonl"}
 
 
 def test_only_what_a_monitor_made_and_has_done_with_is_deleted(add, shifts, tmp_path):
@@ -73,6 +73,8 @@ def test_only_what_a_monitor_made_and_has_done_with_is_deleted(add, shifts, tmp_
             os.utime(old / "observations.bin", (0, 0))
         with pytest.raises(LidwatchError, match="in use or hold a user's work"):
             Quota(tmp_path, 0.001).enforce()
+        assert len((tmp_path / "pruned.jsonl").read_text().splitlines()) == 3
+        (tmp_path / "pruned.jsonl").unlink()
         assert contents(tmp_path) == before
     assert (tmp_path / "link/summary.json").exists()
 
@@ -82,6 +84,6 @@ def test_a_monitor_prunes_only_if_asked_and_never_its_own_folder(add, nap_clip, 
     replay(nap_clip, out=tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["nap", "quiet-1"]
     last = replay(nap_clip, out=tmp_path, quota_mb=0.001)
-    assert list(tmp_path.iterdir()) == [last]
+    assert list(tmp_path.glob("*/")) == [last]
     assert (last / "report.html").exists()
     assert "quota: the results are over 0.001 MB" in capfd.readouterr().err

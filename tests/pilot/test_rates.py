@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.stats import chi2
 
 from lidwatch import LidwatchError
+from lidwatch.live.quota import Quota
 from lidwatch.pilot.boxes import find_shifts, is_pilot, open_fleet
 from lidwatch.pilot.daylight import light_at, sun_elevation_deg, zone_named
 from lidwatch.pilot.decisions import DecidedElsewhereError, decide
@@ -19,6 +20,7 @@ from lidwatch.pilot.poisson import poisson_high, poisson_low
 from lidwatch.pilot.rates import Census
 from lidwatch.pilot.report import write_pilot_report
 from lidwatch.pilot.sweep import Sweep, plan_trials, run_sweep
+from lidwatch.store.summary import Summary, read_record, write_summary
 from tests.pilot.support import PLANTED, cut_off, episodes_in, judge, request, rows, stored
 from tests.support import run_lidwatch
 
@@ -270,3 +272,17 @@ def test_a_folders_name_stays_text(boxes, tmp_path, monkeypatch):
     report(Path("=<b>van"), out := tmp_path / "out")
     assert "=&lt;b&gt;van" in (out / "report.html").read_text("utf-8")
     assert rows(out / "episodes.csv")[0]["folder"] == "'=<b>van/covered"
+
+
+def test_a_whole_run_that_a_quota_deleted_is_told_unless_it_was_collected(boxes, tmp_path):
+    def notes():
+        return " ".join(report(boxes, tmp_path / "out").notes)
+
+    collected = shutil.copytree(boxes / "van", tmp_path / "van")
+    for folder in (boxes / "van").glob("covered*"):
+        write_summary(folder, read_record(folder / "summary.json", Summary))  # its clock was edited
+    size_mb = sum(path.stat().st_size for path in boxes.glob("van/covered*/*")) / 1e6
+    Quota(boxes / "van", size_mb - 1e-6).enforce()
+    assert "deleted 1 folder, of which 1 had episodes" in notes()
+    collected.rename(boxes / "earlier")
+    assert "quota" not in notes()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from lidwatch.errors import LidwatchError
 from lidwatch.live.finishing import recording_lock
 from lidwatch.store import folder as files
+from lidwatch.store.pruned import PrunedFolder, note_pruned
 from lidwatch.store.summary import MonitorRecord, Summary, digests_of, read_record, unedited_files
 from lidwatch.store.tables import has_added_columns, read_episodes
 
@@ -26,6 +27,7 @@ class _Rank(NamedTuple):
     has_episodes: bool
     started_utc: str
     run_time_s: float
+    device: str
 
 
 class Quota:
@@ -57,10 +59,10 @@ class Quota:
                     ranks[key] = self._ranks[key] if key in self._ranks else _rank(folder)
         self._ranks = ranks
         excess_bytes = sum(sizes.values()) - 1e6 * self._quota_mb
-        for _, key in sorted((rank, key) for key, rank in ranks.items() if rank):
-            folder = key[0]
+        for rank, folder in sorted((rank, key[0]) for key, rank in ranks.items() if rank):
             if excess_bytes > 0 and folder != self._last_folder() and _prune(folder):
                 excess_bytes -= sizes[folder]
+                note_pruned(self._out, PrunedFolder.model_validate(rank._asdict()))
         if excess_bytes > 0:
             raise LidwatchError(
                 f"the results are over {self._quota_mb:g} MB, but those that are left are in use "
@@ -72,7 +74,8 @@ def _rank(folder: Path) -> _Rank | None:
     """`None` for a folder that cannot be read, of which nothing is known."""
     try:
         record = read_record(folder / files.MONITOR_RECORD, MonitorRecord)
-        return _Rank(bool(read_episodes(folder)), record.started_utc, record.run_time_s)
+        has_episodes = bool(read_episodes(folder))
+        return _Rank(has_episodes, record.started_utc, record.run_time_s, record.device)
     except LidwatchError:
         return None
 

@@ -22,6 +22,7 @@ from lidwatch.pipeline.shifts import runs_of
 from lidwatch.store import folder as files
 from lidwatch.store.clips import CLIPS
 from lidwatch.store.log import copy_sound_log
+from lidwatch.store.pruned import PrunedFolder, read_pruned
 from lidwatch.store.result import StoredResult
 from lidwatch.store.summary import MonitorRecord, read_record
 from lidwatch.store.swap import complete_swap
@@ -92,6 +93,13 @@ class Fleet:
                 if shift.run_time_s - end_s >= _SEAM_S:
                     missing_s[shift.device] += shift.run_time_s - end_s
         return missing_s
+
+    def pruned(self) -> list[PrunedFolder]:
+        """The folders that a box's quota deleted before they were collected."""
+        held = {(shift.device, shift.started_at) for shift in self.shifts}
+        outs = {copy.parent for shift in self.shifts for copy in shift.copies}
+        deleted = {folder for out in outs for folder in read_pruned(out)}
+        return [own for own in deleted if (own.device, own.started_utc) not in held]
 
 
 def find_shifts(paths: Iterable[Path]) -> list[Path]:

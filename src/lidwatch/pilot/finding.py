@@ -133,9 +133,12 @@ def _notes(census: Census, sweep: Sweep) -> Iterator[str]:
     yield from (f"Left out, with its hours and episodes: {cause}" for cause in fleet.left_out)
     yield from (f"Decisions that are not counted: {cause}" for cause in ledger.unreadable.values())
     if missing := [f"{clock(time_s)} of {box}" for box, time_s in fleet.missing_s().items()]:
+        yield f"Folders are missing from within runs: {', '.join(missing)}."
+    if pruned := fleet.pruned():
         yield (
-            f"Folders are missing from within runs: {', '.join(missing)}. If --quota-mb deleted "
-            "them, the quiet ones went first, and the rates are too high."
+            f"A quota deleted {counted(len(pruned), 'folder')}, of which "
+            f"{sum(own.has_episodes for own in pruned):,} had episodes. The quiet ones go first, "
+            f"so the rates of {', '.join(sorted({own.device for own in pruned}))} are too high."
         )
     if unfinished := [str(own.copies[0]) for own in fleet.shifts if not own.is_finished]:
         yield f"Unfinished, and counted as far as they were written: {', '.join(unfinished)}."
