@@ -7,7 +7,7 @@ from pathlib import Path
 EYE_READER, MOUTH_READER, FACE_READER = (
     Path(__file__).with_name(f"{feature}_reader.tflite") for feature in ("eye", "mouth", "face")
 )
-TRACKING_REVISION = 2
+TRACKING_REVISION = 3
 """Raise it whenever the same frames would give other observations with the same networks."""
 
 

@@ -1,7 +1,7 @@
 """Reading both eyes on every frame. The reader also says where each has moved."""
 
-from cmath import rect
-from math import hypot, nan
+from cmath import phase, rect
+from math import degrees, hypot, nan
 from pathlib import Path
 
 from lidwatch.errors import LidwatchError
@@ -23,6 +23,8 @@ _UNLIKE_EYES = 0.1  # the prior odds of a wink, or of one eye covered, against t
 # Lenses come in pairs, so two doubts say more than their product. Sunglasses alone would ask
 # for 20, but then an eye behind clear glasses is not believed while the other is hidden.
 _COVERED_TOGETHER = 5.0
+_MOMENTUM = 0.5  # the share of their last step by which the eyes are expected to move on
+_TILT_TRUST = 0.5  # the rest of what two eyes show of a small tilt is their noise
 _UNKNOWN = [nan] * len(EyeState)
 
 
@@ -44,20 +46,30 @@ class Eyes:
         self.shift_px = 0j
         """How far the eyes have moved since the key frame."""
         self._centres = self._shifts = [0j, 0j]
+        self._step_px = 0j
 
     @property
     def shows_iris(self) -> bool:
         """Whether an eye is seen and not shut, so that its gaze can be read."""
         return Sight.SEEN in self.sights and self.probabilities[EyeState.SHUT] < 0.5
 
+    @property
+    def tilt_deg(self) -> float:
+        """How far the line between the eyes has turned clockwise since the key frame."""
+        across = self._centres[1] - self._centres[0]
+        return _TILT_TRUST * degrees(phase(1 + (self._shifts[1] - self._shifts[0]) / across))
+
     def restart(self, key: KeyFrame) -> None:
         """Go back to where a new key frame has the eyes."""
         self._centres = [complex(*centre) for centre in key.eye_centres]
         self._shifts, self.shift_px = [0j, 0j], 0j
 
-    def read(self, gray: Gray, key: KeyFrame) -> bool:
+    def read(self, gray: Gray, key: KeyFrame, time_s: float) -> bool:
         """Read the eyes and follow them. False if one has just jumped or been lost."""
-        scale, angle, shifts = key.eye_width_px / EYE_WIDTH_PX, key.region.angle, self._shifts
+        scale, angle = key.eye_width_px / EYE_WIDTH_PX, key.region.angle
+        is_key = time_s == key.time_s
+        ahead_px = 0 if is_key else _MOMENTUM * self._step_px
+        shifts = self._shifts = [shift + ahead_px for shift in self._shifts]
         places = [centre + shift for centre, shift in zip(self._centres, shifts, strict=True)]
         patches = [
             cut_patch(
@@ -83,11 +95,13 @@ class Eyes:
                 shifts[eye] += rect(key.eye_width_px, angle) * complex(right, down)
         self.probabilities = _of_both(*readings) if len(readings) == 2 else [*readings, _UNKNOWN][0]
         if not seen:
-            self.aperture = nan
+            self.aperture, self._step_px = nan, 0j
             return not was_seen
         first, last = seen[0], seen[-1]
         self.aperture = (self.apertures[first] + self.apertures[last]) / 2
-        self.shift_px = (shifts[first] + shifts[last]) / 2
+        before_px, self.shift_px = self.shift_px, (shifts[first] + shifts[last]) / 2
+        if not is_key:
+            self._step_px = self.shift_px - before_px
         if first == last:
             shifts[1 - first] = self.shift_px
         return len(seen) >= was_seen and least_step < _JUMP_EYE_WIDTHS

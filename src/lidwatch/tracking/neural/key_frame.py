@@ -1,5 +1,6 @@
 """What a key frame settles until the next: the mask's fit, the gaze, and where the eyes are."""
 
+from cmath import rect
 from math import asin, cos, degrees, hypot, sin
 
 import numpy as np
@@ -22,6 +23,9 @@ _IRIS_PROTRUSION = 0.15  # from Pointing'04, whose people kept their eyes still 
 _VERTICAL_GAZE_GAIN = 1.5
 _BEHIND_LIDS_DEG = 8.0  # the mesh keeps the iris in a slit, though most of it is below. Likewise.
 _FAR_EYE_YAW_DEG, _NEAR_EYE_YAW_DEG = 42.0, 75.0
+# The head turns on the neck, which carries the eyes along. Fitted on 17 clips of real movement.
+_YAW_DEG_PER_EYE_WIDTH, _PITCH_DEG_PER_EYE_WIDTH = 10.0, 13.0
+_REACH_EYE_WIDTHS = 0.55  # so a jolt that moves the head without turning it reads as 7° at most
 
 
 class KeyFrame:
@@ -35,6 +39,7 @@ class KeyFrame:
         self.yaw_deg, self.pitch_deg, self.roll_deg = angles_deg(upright)
         self.eye_centres: list[list[float]] = mesh.eye_centres().tolist()
         self.eye_width_px = mesh.eye_width_px()
+        self._to_eye_widths = rect(1 / self.eye_width_px, -mesh.region.angle)
         # Turning toward image right takes the person's left eye behind the nose.
         self.is_turned_away = [
             not -_FAR_EYE_YAW_DEG < side * self.yaw_deg < _NEAR_EYE_YAW_DEG for side in (1, -1)
@@ -49,6 +54,16 @@ class KeyFrame:
             for gap, aperture in zip(lid_gaps(resting), self.resting_apertures, strict=True)
         ]
         """Eq. 2 and 3 are linear in each eye's AUV6, and so in the aperture that sets that unit."""
+
+    def is_outrun(self, shift_px: complex) -> bool:
+        """Whether the eyes have moved too far for `turn_deg` to follow."""
+        return abs(shift_px) > _REACH_EYE_WIDTHS * self.eye_width_px
+
+    def turn_deg(self, shift_px: complex) -> tuple[float, float]:
+        """The yaw and the pitch that the head has likely added, if the eyes have moved so far."""
+        shift = shift_px * self._to_eye_widths
+        shift /= max(1, abs(shift) / _REACH_EYE_WIDTHS)
+        return _YAW_DEG_PER_EYE_WIDTH * shift.real, -_PITCH_DEG_PER_EYE_WIDTH * shift.imag
 
     def gaze_deg(self, eyes: list[int], lowered_probability: float) -> tuple[float, float]:
         """The mean angle of these eyes' irises from the middle of the eye: right, and up."""

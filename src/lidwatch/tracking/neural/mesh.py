@@ -68,7 +68,7 @@ class Mesh:
 
     def eye_centres(self) -> Floats:
         """Midway between each eye's corners, which the lids do not move: right, then left."""
-        return np.asarray(self.points[EYE_CORNERS, :2].mean(axis=1))
+        return np.asarray(self.points[EYE_CORNERS, :2].sum(axis=1) / 2)
 
     def mouth_place_px(self) -> tuple[complex, float]:
         """A point just under the upper lip, as x + yj, and a resting mouth's width.

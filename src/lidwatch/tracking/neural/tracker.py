@@ -24,7 +24,6 @@ from lidwatch.tracking.strobe import StrobeFilter
 
 _KEY_FRAME_EVERY_S = 0.91
 _MOVING_KEY_FRAME_EVERY_S, _BLIND_KEY_FRAME_EVERY_S = 0.19, 0.32
-_MOVED_EYE_WIDTHS = 0.35
 _STEADY_CHANGE, _GAZE_CHANGE = 0.025, 0.08  # of the aperture, in eye widths
 _LOST_CHIN_GAP = 0.25  # a mesh that has the mouth this much narrower has been cut off at the chin
 
@@ -58,7 +57,8 @@ class NeuralTracker:
         if frame.sight or self._strobe.is_off(frame):
             return FaceObservation.unseen(time_s, frame.sight or Sight.DARK, track_id)
         before = eyes.aperture
-        if key and not (frame.after_break or self._is_due(key, time_s)) and eyes.read(gray, key):
+        is_fresh = key and not (frame.after_break or self._is_due(key, time_s))
+        if key and is_fresh and eyes.read(gray, key, time_s):
             # Lids at rest at another height have followed the gaze.
             self._is_gaze_stale = (
                 abs(eyes.aperture - before) < _STEADY_CHANGE
@@ -93,7 +93,7 @@ class NeuralTracker:
         age_s = time_s - key.time_s
         if age_s < _MOVING_KEY_FRAME_EVERY_S:
             return False
-        if self._is_gaze_stale or abs(self._eyes.shift_px) > _MOVED_EYE_WIDTHS * key.eye_width_px:
+        if self._is_gaze_stale or key.is_outrun(self._eyes.shift_px):
             return True
         if Sight.SEEN not in self._eyes.sights:
             return age_s >= _BLIND_KEY_FRAME_EVERY_S
@@ -110,7 +110,7 @@ class NeuralTracker:
         key = self._key = KeyFrame(time_s, elected, self._fitter, self._search.camera_roll)
         self._strobe.watch(key.region.x_px, key.region.y_px, key.region.side_px / 4)
         eyes.restart(key)
-        eyes.read(gray, key)
+        eyes.read(gray, key, time_s)
         self._mouth.restart(key)
         self._is_gaze_stale = False
         # In a blink the mesh takes the iris down with the lid, so the gaze before it stands.
@@ -140,6 +140,7 @@ class NeuralTracker:
         eyes, mouth = self._eyes, self._mouth
         (right, left), ((right_x, right_y), (left_x, left_y)) = eyes.apertures, key.eye_centres
         _, shut, lowered, covered = eyes.probabilities
+        yaw_deg, pitch_deg = key.turn_deg(eyes.shift_px)
         return FaceObservation(
             time_s,
             sight_left=eyes.sights[1],
@@ -151,9 +152,9 @@ class NeuralTracker:
             lid_gap_right=right * key.lid_gaps_per_aperture[0],
             lid_gap_left=left * key.lid_gaps_per_aperture[1],
             mouth_ratio=mouth.ratio,
-            yaw_deg=key.yaw_deg,
-            pitch_deg=key.pitch_deg,
-            roll_deg=key.roll_deg,
+            yaw_deg=key.yaw_deg + yaw_deg,
+            pitch_deg=key.pitch_deg + pitch_deg,
+            roll_deg=key.roll_deg + eyes.tilt_deg,
             gaze_yaw_deg=self._gaze_deg[0],
             gaze_pitch_deg=self._gaze_deg[1],
             brow_lowering=key.fit.actions[Action.BROW_LOWERER],
