@@ -170,3 +170,12 @@ def test_eq_2_to_4_are_those_of_the_fitted_vertices(model, face, number):
     assert (seen.lid_gap_right > 0.1) == (number == OPEN)
     assert tracker.observe(Frame(0.1, face[number], Sight.FROZEN)).sight_left == Sight.FROZEN
     assert tracker.mask_fit() is None
+
+
+def test_a_steady_face_is_fitted_ten_times_a_second_and_a_change_at_once(model, face):
+    pictures = [face[OPEN]] * 31 + [face[SHUT]] * 3 + [moved(face[SHUT], shift_px=(5, 3))]
+    is_fitted = track(model, pictures)["fit_age_s"] == 0
+    assert is_fitted[:30].sum() == 10
+    assert is_fitted[31:].tolist() == [True, False, False, True]
+    seen = track(model, [face[OPEN]] * 4 + [moved(face[OPEN], shift_px=(5, 3))])
+    assert seen["face_x_px"][-1] - seen["face_x_px"][0] == pytest.approx(5, abs=1)

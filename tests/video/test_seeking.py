@@ -59,13 +59,31 @@ def test_stretches_of_an_image_folder(convert, tmp_path):
     assert_stretches_add_up(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["indexed.mp4", "without_index.ts"])
-def test_what_comes_before_a_stretch_is_not_decoded(convert, monkeypatch, name):
-    decoded, frames_of = [], StreamDecoder._frames_of
+@pytest.fixture
+def decoded(monkeypatch):
+    pictures, frames_of = [], StreamDecoder._frames_of
     monkeypatch.setattr(
-        StreamDecoder, "_frames_of", lambda *given: decoded.append(1) or frames_of(*given)
+        StreamDecoder, "_frames_of", lambda *given: pictures.append(1) or frames_of(*given)
     )
+    return pictures
+
+
+@pytest.mark.parametrize("name", ["indexed.mp4", "without_index.ts"])
+def test_what_comes_before_a_stretch_is_not_decoded(convert, decoded, name):
     frames = list(open_video(convert(name)).frames(2.79))
     assert len(frames) == 6
     assert frames[0].after_break
     assert len(decoded) <= 46
+
+
+@pytest.mark.parametrize("name", ["indexed.mp4", "indexed.mkv"])
+def test_a_cheap_start_costs_little_more_than_its_run_up(convert, decoded, name):
+    video = open_video(
+        convert(name, "-vf tpad=stop_duration=6:stop_mode=clone -g 100 -sc_threshold 0")
+    )
+    starts_s = video.cheap_starts_s()
+    assert starts_s == pytest.approx([1.2, 4.53, 7.87], abs=0.1)
+    for start_s in starts_s:
+        decoded.clear()
+        next(video.frames(start_s))
+        assert len(decoded) < 40

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from math import isfinite, nan
 from typing import Any
 
@@ -65,8 +65,13 @@ def _sampled_frames(video: Video, watch_s: float) -> Iterator[Frame]:
     first_s = _FIRST_SHARE * watch_s
     yield from video.frames(start_s, start_s + first_s)
     count = int((watch_s - first_s) / _STRETCH_S)
-    for end_s in np.linspace(start_s + first_s, last_s, count + 1)[1:].tolist():
-        frames = video.frames(end_s - _STRETCH_S, end_s)
+    edges_s = np.linspace(start_s + first_s, last_s, count + 1).tolist()
+    # The last stretch stays at the very end, where a driver is sleepiest.
+    cheap_s = [own for own in video.cheap_starts_s() if own < edges_s[-2]]
+    for free_s, end_s in pairwise(edges_s):
+        latest_s = end_s - _STRETCH_S
+        from_s = max((own for own in cheap_s if free_s <= own <= latest_s), default=latest_s)
+        frames = video.frames(from_s, from_s + _STRETCH_S)
         yield from (replace(frame, after_break=True) for frame in islice(frames, 1))
         yield from frames
 

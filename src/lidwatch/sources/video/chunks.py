@@ -47,6 +47,10 @@ class ChunkedVideo:
             if next_s - last_s > MAX_STEP_S and zero_s >= start_s:
                 self.facts.losses.append(Loss("hole", zero_s, next_s - last_s))
 
+    def cheap_starts_s(self) -> list[float]:
+        """None, as a chunk's place in time is known only once those before it have been read."""
+        return []
+
     def _read(
         self, chunk: Video, zero_s: float, span_s: tuple[float, float], before: Frame | None
     ) -> Generator[Frame, None, Frame | None]:

@@ -32,3 +32,7 @@ class Excerpt:
             check_starts_within(self._name, from_s, end.time_s if end else inf)
         if not end and to_s == facts.end_s and to_s - seen_s > MAX_STEP_S:
             facts.losses.append(Loss("hole", to_s, to_s - seen_s))
+
+    def cheap_starts_s(self) -> list[float]:
+        """Those of the whole video."""
+        return self._video.cheap_starts_s()

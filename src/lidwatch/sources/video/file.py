@@ -40,6 +40,7 @@ _ONLY_THIS_FILE = {
 }
 # Decoding starts this early, to know whether the first frame wanted is frozen or damaged.
 _RUN_UP_S = 1.0
+_REORDERED_S = 0.2  # an index may tell when a frame is decoded, which is before it is shown
 _UNCOUNTED_AVI = 2**30  # the count in the header of one that was written to a pipe
 
 
@@ -112,6 +113,21 @@ class VideoFile:
                 f"{self.path}: not one frame could be decoded. Copy it from the camera again."
             )
         self.facts.losses.append(Loss(ending, clock.time_s + clock.step_s))
+
+    def cheap_starts_s(self) -> list[float]:
+        """Just over a run-up after each key frame in the file's index."""
+        if self._offset_s is None:
+            return []
+        with self.open() as container:
+            stream = self.stream_in(container)
+            with suppress(av.FFmpegError):
+                container.seek(0)  # Matroska's index is read at the first seek
+            tick_s, later_s = float(stream.time_base or 0), _RUN_UP_S + _REORDERED_S
+            return [
+                entry.timestamp * tick_s + self._offset_s + later_s
+                for entry in stream.index_entries
+                if entry.is_keyframe
+            ]
 
     @cached_property
     def _offset_s(self) -> float | None:

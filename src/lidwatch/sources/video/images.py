@@ -62,6 +62,10 @@ class ImageFolder:
                 )
         self.facts = VideoFacts("images", stated_duration_s=(self._numbers[-1] + 1) / fps)
 
+    def cheap_starts_s(self) -> list[float]:
+        """None is cheaper than another."""
+        return []
+
     def frames(self, start_s: float = 0.0, end_s: float = inf) -> Generator[Frame, None, None]:
         """The frames from `start_s` up to but not at `end_s`. An unreadable image is dropped."""
         pictures, freeze, is_first = PictureReader(view=self._view), FreezeDetector(), True

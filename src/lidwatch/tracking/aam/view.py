@@ -31,11 +31,19 @@ class FaceView:
         self.linear = turn / scale
         """A direction in the frame, as a row, times this is the direction in the view."""
         self._shift_px = VIEW_ORIGIN_PX - pose.origin_px @ self.linear
-        to_frame = np.column_stack([scale * turn, pose.origin_px - scale * turn @ VIEW_ORIGIN_PX])
-        if scale > _ALIASING_SCALE:
-            gray, to_frame = _reduced(gray, to_frame, ceil(scale / _ALIASING_SCALE))
-        self.picture = np.asarray(
-            cv2.warpAffine(gray, to_frame, VIEW_SIZE, None, SAMPLE_LINEARLY, cv2.BORDER_REPLICATE),
+        self._to_frame = np.column_stack(
+            [scale * turn, pose.origin_px - scale * turn @ VIEW_ORIGIN_PX]
+        )
+        self._reduction = ceil(scale / _ALIASING_SCALE)
+        self.picture = self.cut(gray, VIEW_SIZE[1])
+
+    def cut(self, gray: Gray, rows: int) -> Gray:
+        """The view's first `rows` in a frame."""
+        to_frame, size = self._to_frame, (VIEW_SIZE[0], rows)
+        if self._reduction > 1:
+            gray, to_frame = _reduced(gray, to_frame, self._reduction)
+        return np.asarray(
+            cv2.warpAffine(gray, to_frame, size, None, SAMPLE_LINEARLY, cv2.BORDER_REPLICATE),
             np.uint8,
         )
 
