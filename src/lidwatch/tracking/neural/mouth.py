@@ -21,6 +21,8 @@ from lidwatch.tracking.sight import sight_of
 
 _READ_EVERY_S = 0.1
 _MOST_COVERED = 0.25  # the reader was taught the gap only of mouths in plain view
+# A hand stays for a while, and the crease between two fingers can pass for closed lips.
+_HAND_LINGERS_S, _SURELY_BARE = 0.5, 0.02
 
 
 class MouthState(IntEnum):
@@ -38,7 +40,7 @@ class Mouth:
         self._rig = rig
         self._reader = PatchReader(MOUTH_READER, MOUTH_PATCH_SIZE, 1, FIRST_LOGIT + len(MouthState))
         self._read_s, self._place_px, self._width_px = -inf, 0j, 0.0
-        self._vertices = rig.mask.vertices
+        self._vertices, self._covered_s = rig.mask.vertices, -inf
         self.sight = Sight.NO_FACE
         self.gap = self.grin = self.ratio = self.stretch = nan
         self.jaw_drop = 0.0
@@ -60,7 +62,9 @@ class Mouth:
         patch = cut_patch(gray, to_frame, MOUTH_PATCH_SIZE)
         ((gap, right, down, *logits),) = self._reader.read(patch)
         plain, grinning, covered = softmax(logits)
-        self.sight = sight_of(gray, at.real, at.imag, patch, covered < _MOST_COVERED)
+        self._covered_s = time_s if covered >= _MOST_COVERED else self._covered_s
+        is_visible = covered < _SURELY_BARE or time_s - self._covered_s > _HAND_LINGERS_S
+        self.sight = sight_of(gray, at.real, at.imag, patch, is_visible)
         if self.sight:
             self.gap = self.grin = self.ratio = self.stretch = nan
             return
