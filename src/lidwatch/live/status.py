@@ -20,7 +20,7 @@ from lidwatch.sources.camera import Arrival
 
 State = Literal["learning", "watching", "unseen", "no_picture", "parked", "stopped"]
 MEANINGS: dict[State, str] = {
-    "learning": "Learning this driver's eyes. The closure alarm already works.",
+    "learning": "Learning this driver's eyes. Shut eyes are already noticed.",
     "watching": "Watching.",
     "unseen": "The eyes cannot be seen.",
     "no_picture": "No picture from the camera.",

@@ -36,7 +36,7 @@ _TICK = Fraction(1, 90_000)
 _ENCODING = {"preset": "ultrafast", "qp": "29"}
 _MASK_RGB = (140, 235, 140)
 _MASK, _EYE, _MOUTH = Colour.of(*_MASK_RGB), Colour.of(90, 190, 255), Colour.of(200, 140, 235)
-_ALERT, _SHUT, _FAINT = Colour.of(185, 40, 30), Colour.of(255, 110, 90), Colour.of(150, 150, 150)
+_ALERT, _FAINT = Colour.of(185, 40, 30), Colour.of(150, 150, 150)
 _UNIT = 2**SUBPIXEL_BITS
 
 
@@ -180,10 +180,11 @@ class _Drawing:
             gain = 219 / max(high - low, 40)
             stretched = cv2.convertScaleAbs(patch, alpha=gain, beta=16 - gain * low)
             canvas.luma[y_px : y_px + height_px, x_px : x_px + width_px] = stretched
-        state, colour = (
-            ("shut", _SHUT) if openness <= self._shut_level else (f"{openness:.0%} open", WHITE)
-        )
-        canvas.write("unseen" if isnan(openness) else state, x_px, y_px + height_px + 4, colour)
+        is_shut = openness <= self._shut_level
+        ground = _ALERT if is_shut else BLACK
+        canvas.fill(x_px, y_px + height_px + 2, width_px, 22, ground)
+        state = "unseen" if isnan(openness) else "shut" if is_shut else f"{openness:.0%} open"
+        canvas.write(state, x_px + 2, y_px + height_px + 4, WHITE, on=ground)
 
     def _draw_traces(self, time_s: float, eye: float, mouth: float) -> None:
         canvas, top_px = self.canvas, self._height_px
