@@ -32,8 +32,10 @@ FRAMES = "import sys, lidwatch; r = lidwatch.Result(sys.argv[1]); r.frames, r.ev
 PLOT = "import sys, lidwatch; lidwatch.Result(sys.argv[1]).plot().to_json()"
 STREAM = """
 import sys, av, lidwatch, numpy as np
-stream = lidwatch.Stream()
-for frame in av.open(sys.argv[1]).decode(video=0):
+stream, video = lidwatch.Stream(), av.open(sys.argv[1])
+decoder = video.streams.video[0].codec_context
+decoder.thread_count, decoder.options["skip_loop_filter"] = 1, "noref"  # as `analyze` decodes
+for frame in video.decode(video=0):
     luma = frame.planes[0]
     gray = np.frombuffer(luma, np.uint8).reshape(-1, luma.line_size)[:, : frame.width]
     stream.push(gray, frame.time)

@@ -47,10 +47,13 @@ def test_a_bad_picture_or_time_is_refused_and_spoils_nothing(face, picture, time
 
 
 @hypothesis.settings(max_examples=8)
-@given(seeds, st.sampled_from([0.2, 1.0]))
-def test_each_alert_comes_with_the_frame_that_causes_it(seed, microsleep_s):
+@given(seeds, st.sampled_from([0.2, 1.0]), st.sampled_from([0.6, 1.5, 5]))
+def test_each_alert_comes_with_the_frame_that_causes_it(seed, microsleep_s, patience_s):
     block = eventful_drive(seed)[:1200]
-    settings = lidwatch.load_settings(overrides={"alerts.microsleep_s": microsleep_s})
+    alerts = dict.fromkeys(("long_glance_s", "fault_s"), patience_s) | {
+        "microsleep_s": microsleep_s
+    }
+    settings = lidwatch.Settings(alerts=alerts | {"short_glances_s": 2 * patience_s})
     rows, analyser = iter(block.tolist()), OnlineAnalyser(settings, SOURCE)
     tracker = SimpleNamespace(source=SOURCE, observe=lambda _: FaceObservation(*next(rows)))
     with patch("lidwatch.pipeline.stream.make_tracker", lambda _: tracker):

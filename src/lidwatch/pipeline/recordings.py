@@ -107,14 +107,16 @@ class TrackedRecording(VideoRecording):
         """Once the blocks have been read: the frames again, each with the mask's vertices."""
         assert self._masks
         self._masks.seek(0)
-        for frame in self.video.frames():
+        for frame in read_ahead(self.video.frames(), in_background=True):
             if not (stored := self._masks.read(_NO_MASK.nbytes)):
                 return  # the file has grown since
             vertices_px = np.frombuffer(stored, np.float32).reshape(-1, 2).astype(float)
             yield frame, None if isnan(vertices_px[0, 0]) else vertices_px
 
     def _tracked_blocks(self) -> Iterator[Observations]:
-        return in_blocks(map(self._observe, read_ahead(self.video.frames())))
+        # An overlay's encoder takes a second core anyway. Otherwise that is for --jobs to give.
+        frames = read_ahead(self.video.frames(), in_background=self._masks is not None)
+        return in_blocks(map(self._observe, frames))
 
     def _observe(self, frame: Frame) -> FaceObservation:
         observation = observe_in_part(self._tracker, self.start_s, frame)

@@ -19,6 +19,8 @@ from lidwatch.sources.video import Frame, View
 from lidwatch.sources.video.freeze import FreezeDetector
 from lidwatch.sources.video.picture import check_frame_size
 
+_LONGEST_WAIT_S = 0.45  # of an event, for the frames after it
+
 
 class Stream:
     """Watches frames that your own code gets, and gives each alert with the frame that causes it.
@@ -92,5 +94,6 @@ class Stream:
 
     def _catch_up(self) -> Update:
         update, self._waiting = self.analyser.push(stack(self._waiting)), []
-        self._quiet_until_s = self.analyser.quiet_until_s
+        latest_s = self.analyser.end_s + _LONGEST_WAIT_S
+        self._quiet_until_s = min(self.analyser.quiet_until_s, latest_s)
         return update

@@ -30,9 +30,9 @@ class ClosureAlarm(Alarm):
         self._is_slumped = self._has_sounded = False
 
     @property
-    def is_counting(self) -> bool:
-        """Whether it stands, or the eyes are shut."""
-        return bool(self.standing or self._asleep_s)
+    def quiet_s(self) -> float:
+        """How much longer the eyes may be shut before anything changes."""
+        return 0.0 if self.standing else self._settings.microsleep_s - self._asleep_s
 
     def push(self, findings: Findings) -> Flags:
         """Take the next block. Gives the samples at which a closure that has sounded goes on."""

@@ -25,9 +25,10 @@ class CollapseAlarm(Alarm):
         self._dropped_at_s: float | None = None
 
     @property
-    def is_counting(self) -> bool:
-        """Whether it stands, or the head has dropped."""
-        return bool(self.standing or self._dropped_at_s is not None)
+    def quiet_s(self) -> float:
+        """How much longer the head may be out of sight before anything changes."""
+        is_counting = self.standing or self._dropped_at_s is not None
+        return 0.0 if is_counting else self._unresponsive_s - _BACK_S
 
     def push(self, findings: Findings, is_asleep: Flags) -> None:
         """Take the next block. Where `is_asleep`, the closure alarm is sounding already."""

@@ -22,9 +22,11 @@ class DistractionAlarm(Alarm):
         self._total_s = self._away_for_s = self._warned_s = 0.0
 
     @property
-    def is_counting(self) -> bool:
-        """Whether it stands, or looks away are being added up."""
-        return bool(self.standing or self._glances)
+    def quiet_s(self) -> float:
+        """How much longer the driver may look away before anything changes."""
+        settings = self._settings
+        left_s = settings.long_glance_s - self._away_for_s, settings.short_glances_s - self._total_s
+        return 0.0 if self.standing else min(left_s)
 
     def push(self, findings: Findings) -> None:
         """Take the next block."""

@@ -24,9 +24,10 @@ class FaultAlarm(Alarm):
         self._is_patchy = False
 
     @property
-    def is_counting(self) -> bool:
-        """Whether it stands, or outages are being added up."""
-        return bool(self.standing or self._unseen_s or self._outages)
+    def quiet_s(self) -> float:
+        """How much longer the eyes may be unseen before anything changes."""
+        patchy_s = _MOST_UNSEEN_SHARE * _WINDOW_S - sum(length_s for _, length_s in self._outages)
+        return 0.0 if self.standing else min(self._fault_s, patchy_s) - self._unseen_s
 
     def push(self, findings: Findings) -> None:
         """Take the next block."""

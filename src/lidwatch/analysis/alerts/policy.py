@@ -13,6 +13,7 @@ from lidwatch.analysis.events import Findings
 from lidwatch.analysis.measures import Window
 from lidwatch.analysis.measures.drowsiness import SHORTEST_DROWSY_WINDOW_S
 from lidwatch.analysis.vehicle import Vehicle
+from lidwatch.observation import MAX_STEP_S
 from lidwatch.settings import Settings
 
 
@@ -41,13 +42,10 @@ class AlertPolicy:
     @property
     def quiet_s(self) -> float:
         """For at least this long, whatever is seen can neither give an alert nor end one."""
-        settings = self._settings
         alarms = (self._closure, self._collapse, self._distraction, self._fault)
-        if settings.sleep_frames or any(alarm.is_counting for alarm in alarms):
-            return 0.0
-        delays_s = (settings.long_glance_s, settings.short_glances_s, settings.fault_s)
-        # Half, as a closure is timed from between two frames.
-        return min(settings.microsleep_s, *delays_s) / 2
+        # Less a step, as a closure is timed from between two frames.
+        quiet_s = min(alarm.quiet_s for alarm in alarms) - MAX_STEP_S
+        return 0.0 if self._settings.sleep_frames else max(quiet_s, 0.0)
 
     def push(
         self,

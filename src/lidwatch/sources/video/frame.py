@@ -1,6 +1,7 @@
 """A frame, and what every kind of video offers."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from math import inf
 from typing import Protocol
@@ -91,13 +92,28 @@ class Video(Protocol):
         ...
 
 
-def read_ahead(frames: Iterable[Frame]) -> Iterator[Frame]:
+def read_ahead(frames: Iterable[Frame], in_background: bool = False) -> Iterator[Frame]:
     """The same frames, decoded in runs. A decoder and a tracker that take turns on every frame
-    push each other out of the processor's caches."""
-    run = list[Frame]()
+    push each other out of the processor's caches.
+
+    `in_background`, a second thread decodes the next run while this one is used.
+    """
+    remaining = iter(frames)
+    if not in_background:
+        while run := _next_run(remaining):
+            yield from run
+        return
+    with ThreadPoolExecutor(1) as decoder:
+        coming = decoder.submit(_next_run, remaining)
+        while run := coming.result():
+            coming = decoder.submit(_next_run, remaining)
+            yield from run
+
+
+def _next_run(frames: Iterator[Frame]) -> list[Frame]:
+    run = []
     for frame in frames:
         run.append(frame)
         if len(run) >= min(_AHEAD_FRAMES, _AHEAD_PIXELS / frame.gray.size):
-            yield from run
-            run = []
-    yield from run
+            break
+    return run
