@@ -1,7 +1,7 @@
 """A video of the evidence: the mask, each eye close up, the traces and the events."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from math import isnan
@@ -21,6 +21,7 @@ from lidwatch.observation import MAX_STEP_S, Floats, Gray
 from lidwatch.output.canvas import BLACK, SUBPIXEL_BITS, WHITE, Canvas, Colour, Points
 from lidwatch.output.verdict import UNSEEN_REASONS
 from lidwatch.sources.video import Frame
+from lidwatch.sources.video.ahead import in_background
 from lidwatch.storage import create_private, replacing
 from lidwatch.store import folder as files
 from lidwatch.store.tables import read_columns, read_rows
@@ -33,7 +34,7 @@ _EYE_SIZE, _EYE_WIDTHS = (112, 72), 1.7
 _TRACES_X_PX, _TRACES_Y_PX, _TRACES_HEIGHT_PX = 244, 26, 70
 _TRACE_S, _BANNER_S, _NAMED_FOR_S = 10.0, 2.0, 0.4
 _TICK = Fraction(1, 90_000)
-_ENCODING = {"preset": "ultrafast", "qp": "29"}
+_ENCODING = {"preset": "ultrafast", "qp": "31", "x264-params": "chroma-me=0:merange=4"}
 _MASK_RGB = (140, 235, 140)
 _MASK, _EYE, _MOUTH = Colour.of(*_MASK_RGB), Colour.of(90, 190, 255), Colour.of(200, 140, 235)
 _ALERT, _FAINT = Colour.of(185, 40, 30), Colour.of(150, 150, 150)
@@ -84,22 +85,29 @@ def write_overlay(
     rig: Rig | None = None,
 ) -> None:
     """Encode `frames` as H.264, each at its own time. With a `rig`, the mask is drawn."""
-    captions, drawing = _Captions(alerts, events), None
     create_private(path)
     with av.open(str(path.absolute()), "w", format="mp4") as container:
         stream = container.add_stream("libx264", 30, _ENCODING)
         encoder = stream.codec_context
-        # With whole frames on its own threads, the encoder works while the next one is drawn.
-        encoder.time_base, encoder.pix_fmt, encoder.thread_type = _TICK, "nv12", "FRAME"
-        for frame in frames:
-            if drawing is None:
-                drawing = _Drawing(frame.gray.shape, rig, shut_level)
-                encoder.height, encoder.width = drawing.canvas.luma.shape
-            drawing.draw(frame, *captions.at(frame.time_s))
-            picture = av.VideoFrame.from_numpy_buffer(drawing.canvas.planes, "nv12")
-            picture.pts, picture.time_base = round(frame.time_s / _TICK), _TICK
+        # Its own threads would take a third more processor time.
+        encoder.time_base, encoder.pix_fmt, encoder.thread_count = _TICK, "nv12", 1
+        for picture in in_background(_pictures(frames, shut_level, _Captions(alerts, events), rig)):
+            if not encoder.is_open:
+                encoder.height, encoder.width = picture.height, picture.width
             container.mux(stream.encode(picture))
         container.mux(stream.encode(None))
+
+
+def _pictures(
+    frames: Iterable[OverlayFrame], shut_level: float, captions: "_Captions", rig: Rig | None
+) -> Iterator[av.VideoFrame]:
+    drawing = None
+    for frame in frames:
+        drawing = drawing or _Drawing(frame.gray.shape, rig, shut_level)
+        canvas = drawing.draw(frame, *captions.at(frame.time_s))
+        picture = av.VideoFrame.from_numpy_buffer(canvas.planes, "nv12")
+        picture.pts, picture.time_base = round(frame.time_s / _TICK), _TICK
+        yield picture
 
 
 class _Captions:
@@ -137,31 +145,35 @@ class _Drawing:
         zoom = min(max(1, _MIN_WIDTH_PX / shape[1]), MAX_SIDE_PX / max(shape))
         self._height_px, width_px = (2 * round(side * zoom / 2) for side in shape)
         self._width_px = max(width_px, _MIN_WIDTH_PX)
-        self.canvas = Canvas(self._width_px, self._height_px + _PANEL_PX)
         self._rig, self._shut_level = rig, shut_level
         self._traces = (_ScrollingTrace(), _ScrollingTrace())
 
-    def draw(self, frame: OverlayFrame, events: str, alert: str) -> None:
-        vertices_px = frame.vertices_px
-        canvas, top_px, (height, width) = self.canvas, self._height_px, frame.gray.shape
+    def draw(self, frame: OverlayFrame, events: str, alert: str) -> Canvas:
+        vertices_px, top_px, (height, width) = frame.vertices_px, self._height_px, frame.gray.shape
+        canvas = Canvas(self._width_px, top_px + _PANEL_PX)
         zoom = min(self._width_px / width, top_px / height)
-        canvas.fill(0, 0, self._width_px, top_px, BLACK)
+        canvas.tint(0, 0, self._width_px, top_px, BLACK)
         view = canvas.luma[: round(height * zoom), : round(width * zoom)]
+        canvas.luma[len(view) : top_px], canvas.luma[:top_px, view.shape[1] :] = BLACK.y, BLACK.y
         view[:] = frame.gray if zoom == 1 else cv2.resize(frame.gray, view.shape[::-1])
         if self._rig and vertices_px is not None:
             canvas.lines(_wires(self._rig, zoom * vertices_px), _MASK)
-        canvas.fill(0, top_px, self._width_px, _PANEL_PX, BLACK)
+        canvas.fill(0, top_px, self._width_px, _PANEL_PX, BLACK)  # the mask may reach into it
         for eye, corners in enumerate((RIGHT_EYE_CORNERS, LEFT_EYE_CORNERS)):
             corners_px = None if vertices_px is None else vertices_px[list(corners)]
-            self._draw_eye(eye, frame.gray, corners_px, (frame.eye_right, frame.eye_left)[eye])
-        self._draw_traces(frame.time_s, frame.eye_openness, frame.mouth_openness)
+            openness = (frame.eye_right, frame.eye_left)[eye]
+            self._draw_eye(canvas, eye, frame.gray, corners_px, openness)
+        self._draw_traces(canvas, frame.time_s, frame.eye_openness, frame.mouth_openness)
         canvas.write(events, _TRACES_X_PX, top_px + 100, WHITE)
         if alert:
             canvas.fill(0, 0, self._width_px, _BANNER_PX, _ALERT)
             canvas.write(alert, 8, 6, WHITE, on=_ALERT)
+        return canvas
 
-    def _draw_eye(self, eye: int, gray: Gray, corners_px: Floats | None, openness: float) -> None:
-        (width_px, height_px), canvas = _EYE_SIZE, self.canvas
+    def _draw_eye(
+        self, canvas: Canvas, eye: int, gray: Gray, corners_px: Floats | None, openness: float
+    ) -> None:
+        width_px, height_px = _EYE_SIZE
         x_px, y_px = 4 + eye * (width_px + 6), self._height_px + 24
         canvas.write(("right eye", "left eye")[eye], x_px, y_px - 20, _FAINT)
         if corners_px is not None:
@@ -186,8 +198,8 @@ class _Drawing:
         state = "unseen" if isnan(openness) else "shut" if is_shut else f"{openness:.0%} open"
         canvas.write(state, x_px + 2, y_px + height_px + 4, WHITE, on=ground)
 
-    def _draw_traces(self, time_s: float, eye: float, mouth: float) -> None:
-        canvas, top_px = self.canvas, self._height_px
+    def _draw_traces(self, canvas: Canvas, time_s: float, eye: float, mouth: float) -> None:
+        top_px = self._height_px
         area = (_TRACES_X_PX, top_px + _TRACES_Y_PX, self._width_px - 4, _TRACES_HEIGHT_PX)
         shut_px = area[1] + round((1 - self._shut_level) * _TRACES_HEIGHT_PX)
         canvas.luma[shut_px, area[0] : area[2] : 4] = _FAINT.y

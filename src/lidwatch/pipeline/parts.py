@@ -28,7 +28,7 @@ from lidwatch.pipeline.recordings import VideoRecording, in_blocks, in_slices
 from lidwatch.pipeline.trackers import make_tracker, observe_in_part
 from lidwatch.settings import Settings
 from lidwatch.sources.video import Video, VideoFacts
-from lidwatch.sources.video.frame import read_ahead
+from lidwatch.sources.video.ahead import read_ahead
 from lidwatch.sources.video.losses import ending
 from lidwatch.storage import replacing, write_atomically
 from lidwatch.tracking import Tracker

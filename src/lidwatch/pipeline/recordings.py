@@ -19,7 +19,8 @@ from lidwatch.pipeline.inputs import is_table
 from lidwatch.pipeline.trackers import make_tracker, observe_in_part
 from lidwatch.pipeline.versions import measured_with
 from lidwatch.settings import Settings
-from lidwatch.sources.video.frame import Frame, read_ahead
+from lidwatch.sources.video import Frame
+from lidwatch.sources.video.ahead import in_background, read_ahead
 from lidwatch.store.freshness import Request, input_fingerprint
 from lidwatch.store.identity import RecordingId, identify, recording_of
 from lidwatch.store.naming import storable
@@ -107,7 +108,7 @@ class TrackedRecording(VideoRecording):
         """Once the blocks have been read: the frames again, each with the mask's vertices."""
         assert self._masks
         self._masks.seek(0)
-        for frame in read_ahead(self.video.frames(), in_background=True):
+        for frame in self.video.frames():
             if not (stored := self._masks.read(_NO_MASK.nbytes)):
                 return  # the file has grown since
             vertices_px = np.frombuffer(stored, np.float32).reshape(-1, 2).astype(float)
@@ -115,7 +116,7 @@ class TrackedRecording(VideoRecording):
 
     def _tracked_blocks(self) -> Iterator[Observations]:
         # An overlay's encoder takes a second core anyway. Otherwise that is for --jobs to give.
-        frames = read_ahead(self.video.frames(), in_background=self._masks is not None)
+        frames = (in_background if self._masks else read_ahead)(self.video.frames())
         return in_blocks(map(self._observe, frames))
 
     def _observe(self, frame: Frame) -> FaceObservation:

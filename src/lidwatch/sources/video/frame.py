@@ -1,7 +1,6 @@
 """A frame, and what every kind of video offers."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from math import inf
 from typing import Protocol
@@ -11,8 +10,6 @@ from numpy.typing import NDArray
 
 from lidwatch.observation import Gray, Sight
 from lidwatch.sources.video.losses import Loss, describe, lost_until_s
-
-_AHEAD_PIXELS, _AHEAD_FRAMES = 10_000_000, 32
 
 
 @dataclass(slots=True)
@@ -90,30 +87,3 @@ class Video(Protocol):
     def cheap_starts_s(self) -> list[float]:
         """Times from which `frames` decodes little in vain, as far as any are known."""
         ...
-
-
-def read_ahead(frames: Iterable[Frame], in_background: bool = False) -> Iterator[Frame]:
-    """The same frames, decoded in runs. A decoder and a tracker that take turns on every frame
-    push each other out of the processor's caches.
-
-    `in_background`, a second thread decodes the next run while this one is used.
-    """
-    remaining = iter(frames)
-    if not in_background:
-        while run := _next_run(remaining):
-            yield from run
-        return
-    with ThreadPoolExecutor(1) as decoder:
-        coming = decoder.submit(_next_run, remaining)
-        while run := coming.result():
-            coming = decoder.submit(_next_run, remaining)
-            yield from run
-
-
-def _next_run(frames: Iterator[Frame]) -> list[Frame]:
-    run = []
-    for frame in frames:
-        run.append(frame)
-        if len(run) >= min(_AHEAD_FRAMES, _AHEAD_PIXELS / frame.gray.size):
-            break
-    return run
