@@ -43,7 +43,7 @@ def rows(options: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, ...]
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
-    parser.add_argument("--seconds", type=float, default=120)
+    parser.add_argument("--seconds", type=float, default=180)
     header = ("H.264 at 30 fps", "Trained, no weights", "With enrolment", "Yardstick", "Eyes seen")
     with tempfile.TemporaryDirectory() as folder:
         print_table(header, rows(parser.parse_args(), Path(folder)))

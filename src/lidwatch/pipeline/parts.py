@@ -34,7 +34,7 @@ from lidwatch.storage import replacing, write_atomically
 from lidwatch.tracking import Tracker
 from lidwatch.tracking.footage import open_footage
 
-_STEADY_S, _COMPARED_S = 10.0, 1.0
+_STEADY_S, _COMPARED_S = 20.0, 1.0  # on real drives, two trackers take up to 9 s to agree
 _LONGEST_STEADY_STEP_S = 0.21  # 5 frames a second, or the lit frames of a strobing lamp
 _TOLERANCE = 1e-3  # processors of different makes round differently
 

@@ -24,6 +24,7 @@ _UNLIKE_EYES = 0.1  # the prior odds of a wink, or of one eye covered, against t
 # for 20, but then an eye behind clear glasses is not believed while the other is hidden.
 _COVERED_TOGETHER = 5.0
 _MOMENTUM = 0.5  # the share of their last step by which the eyes are expected to move on
+_FAST_EYE_WIDTHS = 0.1  # in one frame
 _TILT_TRUST = 0.5  # the rest of what two eyes show of a small tilt is their noise
 _UNKNOWN = [nan] * len(EyeState)
 
@@ -63,6 +64,8 @@ class Eyes:
         """Go back to where a new key frame has the eyes."""
         self._centres = [complex(*centre) for centre in key.eye_centres]
         self._shifts, self.shift_px = [0j, 0j], 0j
+        # Trackers that started on different frames agree only if nothing outlasts a key frame.
+        self._step_px *= abs(self._step_px) > _FAST_EYE_WIDTHS * key.eye_width_px
 
     def read(self, gray: Gray, key: KeyFrame, time_s: float) -> bool:
         """Read the eyes and follow them. False if one has just jumped or been lost."""
