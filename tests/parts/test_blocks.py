@@ -71,7 +71,7 @@ def test_every_table_gains_utc_and_only_scoring_is_done_again(drive, tmp_path):
         since = table["utc"].str.to_datetime(time_zone="UTC").dt.epoch("ms") / 1000 - 1772355600
         assert since.to_list() == pytest.approx(first_s.to_list(), abs=6e-4)
     assert lidwatch.analyze(drive, tmp_path / "drive").blocks is None
-    assert not list((tmp_path / "drive").glob("blocks*"))
+    assert [path.name for path in tmp_path.glob("drive/blocks*")] == ["blocks.kept-1.csv"]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
 
 import lidwatch
@@ -136,3 +137,10 @@ def test_one_folder_without_its_run_keeps_what_sounded(box, tmp_path):
     assert again.summary.totals == lone.summary.totals
     changed = lidwatch.load_settings(overrides={"alerts.fault_s": 7})
     assert "Earlier folders" in str(lidwatch.rescore(lone, settings=changed).verdict.notes)
+
+
+def test_an_export_tells_neither_where_nor_who(box, tmp_path):
+    written = lidwatch.export(run_in(box)[0], "parquet", tmp_path)
+    episodes = pl.read_parquet(next(path for path in written if "episodes" in path.name))
+    assert episodes["speed_kmh"][0] == 55
+    assert not {"latitude_deg", "longitude_deg", "driver"} & set(episodes.columns)

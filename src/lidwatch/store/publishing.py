@@ -112,11 +112,11 @@ def _leaving(draft: Path, folder: Path) -> dict[str, str | None]:
     unedited, leaving = unedited_files(folder, old), dict[str, str | None]()
     is_drawn_alike = all(old.get(name) == new[name] for name in (files.FRAMES, files.ALERTS))
     for name, digest in old.items():
-        # An overlay takes long to draw, and cannot be drawn at all once the video is gone.
-        is_lone_overlay = name == files.OVERLAY and name not in new
-        if digest == new.get(name) or (is_lone_overlay and is_drawn_alike):
+        # Neither can be made again once its video or its marker file is gone.
+        is_lone = name in (files.OVERLAY, files.BLOCKS) and name not in new
+        if digest == new.get(name) or (is_lone and name == files.OVERLAY and is_drawn_alike):
             continue
-        leaving[name] = kept_name(folder, name) if is_lone_overlay or name not in unedited else None
+        leaving[name] = kept_name(folder, name) if is_lone or name not in unedited else None
     return leaving
 
 

@@ -15,6 +15,7 @@ from lidwatch.output.result import Result
 
 SHEET_ROWS = 1_048_575
 """What a sheet holds under its header. A longer table goes on in further sheets."""
+_PRIVATE_COLUMNS = ("latitude_deg", "longitude_deg", "driver")
 
 
 def write_parquet(result: Result, to: ExportFolder) -> None:
@@ -63,7 +64,7 @@ def _workbook(path: Path) -> Iterator[Any]:
 def _tables(result: Result, has_frames: bool) -> Iterator[tuple[str, pl.DataFrame]]:
     for name in ("events", "windows", "alerts", "episodes", "blocks", *["frames"] * has_frames):
         if (table := getattr(result, name)) is not None:
-            yield name, table
+            yield name, table.drop(_PRIVATE_COLUMNS, strict=False)
 
 
 def _add_sheet(
