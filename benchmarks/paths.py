@@ -125,6 +125,8 @@ def video_paths(seconds: float, out: Path) -> Iterator[Timed]:
     (out / "card").mkdir()
     subprocess.run(["ffmpeg", "-v", "error", "-i", clip, *cut, out / "card/%d.mp4"], check=True)
     join = (*LIDWATCH, "analyze", out / "card", "--join", "--no-report", "--out", out / "joined")
+    turned = ("--rotate", 180, "--region", "80,0,480,480")
+    monitor = (*LIDWATCH, "monitor", clip, "--pace", 0, "--no-dashboard")
     commands = {
         "`analyze`, 640×480 video": (*analyze, out / "video"),
         "`analyze`, up to date": (*analyze, out / "video"),
@@ -137,9 +139,13 @@ def video_paths(seconds: float, out: Path) -> Iterator[Timed]:
             "--no-report",
         ),
         "`analyze --join`": join,
-        "`analyze --start`, the last 10 s": (*analyze, out / "part", "--start", seconds - 10),
+        "`analyze --start`, half way": (*analyze, out / "part", "--start", seconds / 2),
+        "`analyze --region --rotate`": (*analyze, out / "turned", *turned),
+        "`analyze --tracker aam`": (*analyze, out / "aam", "--tracker", "aam"),
         "`analyze --overlay`": (*analyze, out / "overlay", "--overlay"),
         "`Stream.push`": (*PYTHON, STREAM, clip),
+        "`monitor`, a replay": (*monitor, "--mute", "--clips", "--out", out / "box"),
+        "`pilot`": (*LIDWATCH, "pilot", out / "box", "--out", out / "pilot"),
         "`train`": (*LIDWATCH, "train", clip, "--out", out / "model.npz"),
         "`studio`, to a pre-fit halfway in": (*PYTHON, STUDIO, clip, int(seconds / 2)),
     }
@@ -154,17 +160,9 @@ def batch_paths(recordings: int, out: Path) -> Iterator[Timed]:
     analyze = (*LIDWATCH, "analyze", out / "many", "--out", out / "batch", "--no-report")
     rows = (f"p{at // 2},{1 + at % 2},many/{at}.csv\n" for at in range(recordings))
     (out / "sheet.csv").write_text("person,session,recording\n" + "".join(rows))
-    sheet = (
-        *LIDWATCH,
-        "analyze",
-        "--sheet",
-        out / "sheet.csv",
-        "--out",
-        out / "study",
-        "--no-report",
-    )
+    sheet = (*LIDWATCH, "analyze", "--no-report", "--sheet", out / "sheet.csv")
     commands = {
-        "`analyze --sheet`": sheet,
+        "`analyze --sheet`": (*sheet, "--out", out / "study"),
         "A batch of one-minute tables": analyze,
         "The same, up to date": analyze,
         "The index": (*PYTHON, INDEX, out / "batch"),
