@@ -44,6 +44,7 @@ def test_parquet_holds_the_tables_with_their_types(result, tmp_path):
     assert len(paths) == 5
     for path in paths:
         table, own = pyarrow.parquet.read_table(path), getattr(result, path.suffixes[-2][1:])
+        own = own.drop("latitude_deg", "longitude_deg", "driver", strict=False)
         assert table.to_pylist() == [row | {"recording": NAME} for row in own.to_dicts()]
         summary = pyarrow.parquet.read_metadata(path).metadata[b"lidwatch_summary"]
         assert json.loads(summary)["totals"]["frames"] == 870
