@@ -63,7 +63,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--minutes", type=float, default=20, help="Of video, in each case.")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=2)
     options = parser.parse_args()
     weights_folder()
     clip = options.data / "yawdd/17-MaleNoGlasses-Yawning.avi" if options.data else demo_clip()

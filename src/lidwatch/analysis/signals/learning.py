@@ -59,7 +59,8 @@ class ProfileLearner:
             is_usable = is_open & self._pose.learn(poses, is_driving, step_s)
         for side, eye in self._eyes.items():
             eye.add(block[f"aperture_{side}"].astype(float), narrowest, is_usable, step_s)
-            self._check_unit(getattr(self._given, side), eye.levels(by_maximum=False))
+            if given := getattr(self._given, side):
+                self._check_unit(given, eye.levels(by_maximum=False))
         self._update()
 
     def set_baseline(self, baseline: dict[str, float]) -> None:
@@ -67,9 +68,9 @@ class ProfileLearner:
         self._baseline = baseline
         self._update()
 
-    def _check_unit(self, given: EyeLevels | None, learnt: EyeLevels | None) -> None:
+    def _check_unit(self, given: EyeLevels, learnt: EyeLevels | None) -> None:
         """A table does not state its unit, so only the size of its numbers can tell of another."""
-        if given and learnt and self._given.unit != EYE_WIDTHS:
+        if learnt and self._given.unit != EYE_WIDTHS:
             is_far_under = learnt.open < given.open / 25 and self._seen_s > _UNIT_CHECK_S
             if is_far_under or learnt.open > _OTHER_UNIT_RATIO * given.open:
                 raise LidwatchError(

@@ -59,7 +59,8 @@ class LevelLearner:
             return None
         if by_maximum:
             return EyeLevels(open=max(self._maximum, open_level), closed=0.0)
-        lowest = [point for point in self._lowest_points if point < _SHALLOWEST_SHUT * open_level]
+        points = self._lowest_points
+        lowest = points[: bisect_left(points, _SHALLOWEST_SHUT * open_level)]
         # Landmark trackers read a shut eye at about a third of an open one.
         unseen_closed = 0.0 if self._is_in_eye_widths else 0.25 * open_level
         return EyeLevels(
